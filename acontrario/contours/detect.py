@@ -1,0 +1,184 @@
+"""The public functions of Smooth Contours."""
+
+import dataclasses
+import math
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..arrays import Floats
+from ..checks import non_negative, one_of, positive, whole_number
+from ..curves import Curves, as_curves, split_at_gaps
+from ..images import CheckedImage, check_image
+from ..threads import count_workers
+from .arcs import GAPS, WIDTHS
+from .plane import SEARCHES, Settings, detect_in_plane, difference_and_candidates
+from .search import minimal_steps, tabulate_z_needed
+from .validation import log_number_of_tests
+
+DEFAULT_QUANTIZATION = 2.0  # in counts, as in the paper, to cover compression artifacts
+
+
+def operator_index(width: float, gap: int) -> int:
+    matches = [k for k, known in enumerate(WIDTHS) if abs(positive("width", width) - known) < 0.05]
+    if not matches:
+        raise ValueError(f"width must be √2 (1.41), 2 or 2√2 (2.83), not {width}")
+    return 2 * matches[0] + int(one_of("gap", gap, GAPS))
+
+
+def quantization_in_counts(quantization: float | None, image: CheckedImage) -> float:
+    if quantization is None:
+        return DEFAULT_QUANTIZATION
+    return min(non_negative("quantization", quantization) / image.scale.unit, 1e35)
+
+
+def _warn_if_all_steps_are_quantization(image: CheckedImage) -> None:
+    steps = (abs(np.diff(image.counts, axis=axis)) for axis in (0, 1))
+    largest = max(np.fmax.reduce(step, axis=None, initial=0) for step in steps)
+    if 0 < largest <= DEFAULT_QUANTIZATION:
+        warnings.warn(
+            "no step in this image exceeds the default quantization of "
+            f"{DEFAULT_QUANTIZATION * image.scale.unit:g}, so all are taken for rounding: "
+            "if it is a label image, pass quantization=0",
+            stacklevel=3,
+        )
+
+
+def _may_be_all_quantization(counts: Floats) -> bool:
+    rows = counts[:: max(len(counts) // 8, 1)]
+    return not (abs(rows[:, 1:] - rows[:, :-1]) > DEFAULT_QUANTIZATION).any()
+
+
+def smooth_contours(
+    image: ArrayLike,
+    *,
+    epsilon: float = 1.0,
+    quantization: float | None = None,
+    candidates: Curves | Sequence[ArrayLike] | None = None,
+    search: str = "fast",
+    widths: Sequence[float] = WIDTHS,
+    gaps: Sequence[int] = GAPS,
+    mask: ArrayLike | None = None,
+    workers: int | None = None,
+) -> Curves:
+    """Find the contours that are locally circular arcs with one side significantly brighter.
+
+    The image less its blur, D, is compared on the two sides of each arc by the Mann-Whitney test.
+    Every point returned lies in a smooth segment whose operator has NFA <= `epsilon`.
+
+    Parameters
+    ----------
+    image
+        (H, W) grey, RGB or RGBA, of any real dtype. NaN and masked pixels are missing.
+    epsilon
+        How many false detections noise may give per image, on average.
+    quantization
+        The paper's Q, in the image's units: a step this small is rounding, not a contour. The
+        default is two steps of 8-bit or integer data, and 2/255 of the range of any other.
+    candidates
+        Curves to validate instead of `edge_curves(image)`, with the brighter side on their right.
+        The result's `sources` then index them.
+    search
+        "fast" takes linear time. "published" is the paper's Algorithm 1. "exhaustive" tests every
+        segment that could add a point. The last two are quadratic or worse in a chain's length.
+    widths, gaps
+        A subset of the operators to try. The number of tests still counts all six.
+    mask
+        True where the pixel is valid.
+    workers
+        Threads to use, by default all cores. The result does not depend on it.
+
+    Returns
+    -------
+    Curves
+        Sub-pixel (x, y) chains with the brighter side on their right. `arcs` holds the operators
+        that validate them, and `log_nfa` the best of each contour's arcs.
+
+    References
+    ----------
+    Grompone von Gioi and Randall, Unsupervised Smooth Contour Detection, 2016.
+    https://doi.org/10.5201/ipol.2016.175
+
+    Examples
+    --------
+    >>> image = np.zeros((60, 100))
+    >>> image[:, 70:] = 1
+    >>> (edge,) = smooth_contours(image)
+    >>> edge[[0, -1]].round(3).tolist()
+    [[69.5, 57.0], [69.5, 2.0]]
+    """
+    epsilon, search = positive("epsilon", epsilon), one_of("search", search, SEARCHES)
+    widths, gaps = np.atleast_1d(widths).tolist(), np.atleast_1d(gaps).tolist()
+    operators = {operator_index(width, gap) for width in widths for gap in gaps}
+    if not operators:
+        raise ValueError(f"widths and gaps must each hold a value, not {widths} and {gaps}")
+    checked = check_image(image, mask)
+    settings = Settings(
+        math.log10(epsilon),
+        quantization_in_counts(quantization, checked),
+        sum(1 << operator for operator in operators),
+        search,
+        count_workers(workers),
+    )
+    if quantization is None and _may_be_all_quantization(checked.counts):
+        _warn_if_all_steps_are_quantization(checked)
+
+    pieces = None if candidates is None else split_at_gaps(as_curves(candidates, "candidates"))
+    contours, tested = detect_in_plane(checked.counts, checked.valid_pixels, settings, pieces)
+    sources = None if pieces is None else pieces.sources[contours.sources]  # type: ignore[index]
+    parameters: dict[str, Any] = {
+        "epsilon": epsilon,
+        "quantization": settings.quantization * checked.scale.unit,
+        "search": search,
+        "widths": sorted({WIDTHS[operator // 2] for operator in operators}),
+        "gaps": sorted({operator % 2 for operator in operators}),
+    }
+    return dataclasses.replace(
+        contours,
+        sources=sources,
+        kind="smooth contours",
+        parameters=parameters,
+        statistics={"arcs_tested": tested},
+        image_shape=checked.shape,
+    )
+
+
+def edge_curves(
+    image: ArrayLike, *, mask: ArrayLike | None = None, workers: int | None = None
+) -> Curves:
+    """The candidates of Smooth Contours: Canny's edges with no threshold, chained and sub-pixel.
+
+    >>> noise = np.random.default_rng(0).normal(size=(64, 64))
+    >>> len(edge_curves(noise)) > 50, len(smooth_contours(noise))
+    (True, 0)
+    """
+    checked = check_image(image, mask)
+    _, chains = difference_and_candidates(
+        checked.counts, checked.valid_pixels, count_workers(workers), 2
+    )
+    assert chains is not None
+    return dataclasses.replace(chains, kind="edge curves", image_shape=checked.shape)
+
+
+def difference_image(
+    image: ArrayLike, *, mask: ArrayLike | None = None, workers: int | None = None
+) -> Floats:
+    """D = J - G * J, the image less its blur, in the image's units and NaN where it is missing."""
+    counts, scale, valid_pixels = check_image(image, mask)
+    return (
+        scale.unit
+        * difference_and_candidates(counts, valid_pixels, count_workers(workers), None)[0]
+    )
+
+
+def minimal_length(pixels: int, *, epsilon: float = 1.0) -> int:
+    """Equation (12): the shortest arc that can be meaningful in an image of so many pixels.
+
+    >>> minimal_length(512 * 512)
+    12
+    """
+    log_tests = log_number_of_tests(whole_number("pixels", pixels, minimum=1))
+    return minimal_steps(tabulate_z_needed(log_tests, math.log10(positive("epsilon", epsilon))))

@@ -1,0 +1,164 @@
+"""Algorithm 1 on one plane of values: candidates, search, and the contours that result."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Array, Floats, as_complex, offsets_of, ranges, read_only
+from ..curves import Curves
+from ..threads import curve_chunks, join, map_chunks
+from .arcs import WIDTHS
+from .blur import blur
+from .chains import chain
+from .edge_points import find_edge_points
+from .fast_search import search_fast
+from .search import FOUND, minimal_steps, search_exhaustive, search_published, tabulate_z_needed
+from .validation import OFFSET, Test, log_number_of_tests
+
+SEARCHES = {"fast": search_fast, "published": search_published, "exhaustive": search_exhaustive}
+
+ARCS = np.dtype(
+    [
+        ("curve", np.int64),
+        ("first", np.int64),  # index of the segment's first point in that curve
+        ("last", np.int64),  # on a loop, it may run past the end and start again
+        ("start", np.float64, 2),  # the three points that define the arc
+        ("middle", np.float64, 2),
+        ("end", np.float64, 2),
+        ("length", np.float64),
+        ("curvature", np.float64),  # 0 for a line; positive if it bulges toward the bright side
+        ("width", np.float64),
+        ("gap", np.float64),
+        ("n", np.int64),  # pixels in region A, the dark one
+        ("m", np.int64),
+        ("u", np.float64),
+        ("log_nfa", np.float64),
+    ]
+)
+
+
+class Settings(NamedTuple):
+    log_epsilon: float
+    quantization: float  # in counts
+    operators: int
+    search: str
+    workers: int
+    log_planes: float = 0.0  # log10 of the factor by which other planes multiply the tests
+
+
+def _search(
+    test: Test, candidates: Curves, settings: Settings, z_needed: Floats
+) -> tuple[Array, int]:
+    points, minimal = as_complex(candidates.points), minimal_steps(z_needed)
+
+    def search(start: int, stop: int) -> tuple[Array, int]:
+        offsets = candidates.offsets[start : stop + 1]
+        part = points[offsets[0] : offsets[-1]]
+        # Each arc adds a point, so there are no more arcs than points.
+        found, counts = np.empty(len(part), FOUND), np.zeros(2, np.int64)
+        SEARCHES[settings.search](
+            test, z_needed, part, offsets - offsets[0], minimal, found, counts
+        )
+        found = found[: counts[0]].copy()
+        found["curve"] += start
+        return found.view(np.uint8), int(counts[1])
+
+    parts = map_chunks(search, curve_chunks(candidates.offsets, settings.workers), settings.workers)
+    return join([found for found, _ in parts]).view(FOUND), sum(tested for _, tested in parts)
+
+
+def _meaningful_parts(candidates: Curves, found: Array) -> Curves:
+    """Line 23 of Algorithm 1: join the validated segments that touch, across a loop's start too."""
+    # Number the points so that each candidate has room to be laid out twice.
+    bases = 2 * candidates.offsets[found["curve"]]
+    order = np.argsort(bases + found["first"], kind="stable")
+    found, bases = found[order], bases[order]
+    source, first, last = found["curve"], found["first"], found["last"]
+    closed = candidates.closed[source]
+    sizes = candidates.offsets[source + 1] - candidates.offsets[source] - closed
+    furthest = np.maximum.accumulate(bases + last)
+    final_row = np.searchsorted(source, source, side="right") - 1
+    wrapped = np.where(closed, furthest[final_row] - sizes, -2)
+    covered = np.maximum(np.concatenate([[-2], furthest])[:-1], wrapped) - bases
+    opens = first > covered + 1
+
+    # On a loop, the segments before the first break belong to its last part, or there is no break.
+    opened = np.concatenate([[0], np.cumsum(opens)])
+    opened_before = opened[np.searchsorted(source, source)]
+    whole = opened[final_row + 1] == opened_before
+    late = (opened[1:] == opened_before) & ~whole
+    opens[whole] = np.diff(source, prepend=-1)[whole] > 0
+    first, last = first + late * sizes, last + late * sizes
+    order = np.argsort(bases + first, kind="stable")
+    found, first, last, opens = found[order], first[order], last[order], opens[order]
+
+    heads, contour = np.flatnonzero(opens), np.cumsum(opens) - 1
+    starts = np.where(whole[heads], 0, first[heads])
+    stops = np.where(whole[heads], sizes[heads], np.maximum.reduceat(last, heads)) + 1
+    counts, origins = stops - starts, candidates.offsets[source]
+    rows = ranges(starts, counts) % np.repeat(sizes[heads], counts) + np.repeat(
+        origins[heads], counts
+    )
+
+    arcs = np.empty(len(found), ARCS)
+    for name in ("length", "curvature", "n", "m", "u", "log_nfa"):
+        arcs[name] = found[name]
+    arcs["curve"], arcs["first"], arcs["last"] = (
+        contour,
+        first - starts[contour],
+        last - starts[contour],
+    )
+    arcs["width"], arcs["gap"] = np.take(WIDTHS, found["operator"] // 2), found["operator"] % 2
+    for name, index in (("start", first), ("middle", (first + last) // 2), ("end", last)):
+        arcs[name] = candidates.points.take(origins + index % sizes, axis=0)
+    return Curves(
+        candidates.points.take(rows, axis=0),
+        offsets_of(counts),
+        log_nfa=np.minimum.reduceat(arcs["log_nfa"], heads),
+        sources=source[heads],
+        arcs=arcs,
+    )
+
+
+def new_test(difference: Floats, valid_pixels: int, settings: Settings) -> Test:
+    return Test(
+        read_only(difference),
+        OFFSET * settings.quantization,
+        log_number_of_tests(valid_pixels) + settings.log_planes,
+        settings.log_epsilon,
+        math.sqrt(valid_pixels),
+        settings.operators,
+    )
+
+
+def difference_and_candidates(
+    plane: Floats, valid_pixels: int, workers: int, fewest_points: int | None
+) -> tuple[Floats, Curves | None]:
+    """Lines 6 to 8 of Algorithm 1. D overwrites `plane`. None for `fewest_points` skips line 8."""
+    blurred = blur(plane, valid_pixels, workers)
+    points = None if fewest_points is None else find_edge_points(plane, blurred, workers)
+    plane -= blurred
+    del blurred
+    if points is None or fewest_points is None:
+        return plane, None
+    return plane, Curves(*chain(points, plane.shape[1], fewest_points))
+
+
+def detect_in_plane(
+    plane: Floats, valid_pixels: int, settings: Settings, candidates: Curves | None = None
+) -> tuple[Curves, int]:
+    """The smooth contours of a plane, which is overwritten, and the number of arcs tested."""
+    test = new_test(plane, valid_pixels, settings)
+    z_needed = tabulate_z_needed(test.log_tests, test.log_epsilon)
+    # Steps along a chain average at most about √2, so shorter chains hold no arc long enough.
+    fewest = 2 if settings.search == "exhaustive" else max(int(0.75 * minimal_steps(z_needed)), 2)
+    _, chains = difference_and_candidates(
+        plane, valid_pixels, settings.workers, fewest if candidates is None else None
+    )
+    candidates = chains if candidates is None else candidates
+    assert candidates is not None
+    found, tested = (
+        _search(test, candidates, settings, z_needed) if plane.size else (np.empty(0, FOUND), 0)
+    )
+    return _meaningful_parts(candidates, found), tested

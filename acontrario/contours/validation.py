@@ -1,0 +1,153 @@
+"""Algorithm 2: the Mann-Whitney U and the NFA of the six operators of an arc, counted together."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Array, Floats, Integers
+from ..jit import kernel, subkernel, unsigned
+from ..nfa import mann_whitney_z, normal_tail
+from .arcs import FIRST_BRIGHT_ZONE, GAPS, WIDTHS, Band
+from .blur import SIGMA
+
+W = len(WIDTHS) * len(GAPS)  # Equation (13). Operator k has width k // 2 and gap k % 2.
+OFFSET = math.erfc(0.5 / (SIGMA * math.sqrt(2)))  # Equation (14), for Q = 1
+FEWEST_PIXELS = 8  # on each side, for the normal approximation of U
+BINS = 64
+
+
+class Test(NamedTuple):
+    """What an operator is tested on and against."""
+
+    difference: Floats  # D, with NaN for missing pixels
+    offset: float
+    log_tests: float  # log10 of Equation (9), without its factor L²
+    log_epsilon: float
+    longest: float  # √(XY), the longest arc that Equation (9) counts
+    operators: int  # bit k is set if operator k is tried
+
+
+class Tally(NamedTuple):
+    """Scratch space for counting the pairs of pixels, ring by ring."""
+
+    sizes: Integers  # of the eight zones
+    doubled_u: Integers  # (4, 4), for each bright ring against each dark ring
+    bins: Array  # of each pixel
+    histogram: Integers  # of the dark pixels, with 16 bits for each ring
+    dark_values: Floats  # of the pixels whose bin holds both sides
+    dark_keys: Integers
+    contested: Array
+
+
+class Verdict(NamedTuple):
+    z: float
+    operator: int  # -1 if none has enough pixels
+    n: int
+    m: int
+    u: float
+
+
+def log_number_of_tests(pixels: int) -> float:
+    """log10 of Equation (9), for L = 1."""
+    return math.log10((4 + math.pi**2) / 3 * W * max(pixels, 1) ** 1.5)
+
+
+@subkernel
+def log_nfa_of(test: Test, length: float, z: float) -> float:
+    """Equation (10)."""
+    return test.log_tests + 2 * math.log10(length) + normal_tail(z)
+
+
+@kernel
+def new_scratch(longest: float) -> tuple[Band, Tally]:
+    """Room for the operators of arcs up to that length."""
+    size = int(16 * longest) + 256
+    band = Band(np.empty(size), np.empty(size, np.int32), np.empty(size, np.int32))
+    return band, Tally(
+        np.empty(8, np.int64),
+        np.empty((4, 4), np.int64),
+        np.empty(size, np.int32),
+        np.empty(3 * BINS, np.int64),
+        np.empty(size),
+        np.empty(size, np.int64),
+        np.empty(size, np.int32),
+    )
+
+
+@subkernel
+def bound_u(band: Band, count: int, offset: float, tally: Tally) -> None:
+    """Bound U from above without sorting: a bright pixel beats the dark ones up to its own bin."""
+    values, zones, bins, histogram = band.values, band.zones, tally.bins, tally.histogram
+    spread = 1e-100
+    for k in range(0, count, 5):
+        spread += abs(values[unsigned(k)] - offset / 2)
+    per_unit = BINS / 20 * count / spread
+    for k in range(count):
+        values[k] += offset if zones[k] < FIRST_BRIGHT_ZONE else 0.0
+        position = (values[k] - offset / 2) * per_unit + BINS / 2
+        bins[k] = np.int32(min(max(position, 0.0), BINS - 1.0)) + BINS * (zones[k] >> 2)
+    for index in range(2 * BINS):
+        histogram[index] = 0
+    for k in range(count):
+        histogram[unsigned(bins[k])] += 1 << 16 * np.int64(zones[k] & 3)
+    dark = bright = 0
+    for index in range(BINS):
+        dark += histogram[index]
+        bright += histogram[BINS + index]
+        histogram[2 * BINS + index] = dark
+    for ring in range(4):
+        tally.sizes[ring] = dark >> 16 * ring & 0xFFFF
+        tally.sizes[4 + ring] = bright >> 16 * ring & 0xFFFF
+        even = odd = 0  # two dark rings each, in lanes wide enough for the products
+        for index in range(BINS):
+            winners = histogram[BINS + index] >> 16 * ring & 0xFFFF
+            even += winners * (histogram[2 * BINS + index] & 0xFFFF0000FFFF)
+            odd += winners * (histogram[2 * BINS + index] >> 16 & 0xFFFF0000FFFF)
+        tally.doubled_u[ring, 0], tally.doubled_u[ring, 2] = (
+            2 * (even & 0xFFFFFFFF),
+            2 * (even >> 32),
+        )
+        tally.doubled_u[ring, 1], tally.doubled_u[ring, 3] = 2 * (odd & 0xFFFFFFFF), 2 * (odd >> 32)
+
+
+@subkernel
+def settle_u(band: Band, count: int, tally: Tally) -> None:
+    """Turn the bound into Equation (2), by comparing the pairs that share a bin."""
+    values, zones, bins, histogram = band.values, band.zones, tally.bins, tally.histogram
+    darks = brights = 0
+    for k in range(count):
+        side, index = zones[k] >> 2, bins[k] & BINS - 1
+        shared = (histogram[unsigned(index)] != 0) & (histogram[unsigned(BINS + index)] != 0)
+        tally.dark_values[unsigned(darks)] = values[k]
+        tally.dark_keys[unsigned(darks)] = index << 8 | 16 * (zones[k] & 3)
+        tally.contested[unsigned(brights)] = k
+        darks += shared & (side == 0)
+        brights += shared & (side == 1)
+    for b in tally.contested[:brights]:
+        value, index, losses = values[unsigned(b)], bins[unsigned(b)] - BINS, 0
+        for a in range(darks):
+            dark, key = tally.dark_values[a], tally.dark_keys[a]
+            halves = (np.int64(dark > value) + np.int64(dark >= value)) * (key >> 8 == index)
+            losses += halves << (key & 63)
+        for ring in range(4):
+            tally.doubled_u[unsigned(zones[unsigned(b)] & 3), ring] -= losses >> 16 * ring & 0xFFFF
+
+
+@subkernel
+def best_operator(tally: Tally, operators: int, fewest: int) -> Verdict:
+    """The operator with the largest z. They share L, so it also has the smallest NFA."""
+    best = Verdict(-math.inf, -1, 0, 0, 0.0)
+    for gap in range(2):
+        n = m = doubled = 0
+        for ring in range(gap, 4):
+            n, m = n + tally.sizes[ring], m + tally.sizes[4 + ring]
+            doubled += tally.doubled_u[ring, ring]
+            for inner in range(gap, ring):
+                doubled += tally.doubled_u[ring, inner] + tally.doubled_u[inner, ring]
+            operator = 2 * (ring - 1) + gap
+            if ring and operators >> operator & 1 and min(n, m) >= fewest:
+                z = mann_whitney_z(doubled / 2, float(n), float(m))
+                if z > best.z:
+                    best = Verdict(z, operator, n, m, doubled / 2)
+    return best

@@ -1,0 +1,223 @@
+"""`Curves`, the one result type of every curve detector."""
+
+import dataclasses
+import operator
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any, ClassVar, Self, overload
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .arrays import (
+    Array,
+    Booleans,
+    Floats,
+    Integers,
+    as_complex,
+    as_pairs,
+    offsets_of,
+    ranges,
+    read_only,
+)
+from .jit import kernel
+from .results import Result, counted
+
+
+@kernel
+def _lengths_and_areas(points: Floats, offsets: Integers) -> tuple[Floats, Floats]:
+    lengths, areas = np.zeros(len(offsets) - 1), np.zeros(len(offsets) - 1)
+    for curve in range(len(lengths)):
+        start = offsets[curve]
+        length = area = 0.0
+        for k in range(start + 1, offsets[curve + 1]):
+            dx, dy = points[k, 0] - points[k - 1, 0], points[k, 1] - points[k - 1, 1]
+            length += np.sqrt(dx * dx + dy * dy)
+            area += (points[k, 0] - points[start, 0]) * dy - (points[k, 1] - points[start, 1]) * dx
+        lengths[curve], areas[curve] = length, abs(area) / 2
+    return lengths, areas
+
+
+@dataclasses.dataclass(frozen=True, eq=False, repr=False)
+class Curves(Result):
+    """A sequence of (n, 2) arrays of (x, y) points, stored end to end in `points`.
+
+    Curve `k` is `points[offsets[k]:offsets[k + 1]]`. An integer index gives one curve. A slice, an
+    index array or a boolean array gives `Curves`, with all that belongs to those curves. A value
+    per curve that does not apply, such as the `log_nfa` of a level line, is None.
+
+    >>> square = [[0, 0], [2, 0], [2, 2], [0, 2], [0, 0]]
+    >>> curves = as_curves([square, [[5, 5], [8, 9]]])
+    >>> curves.lengths, curves.closed, curves[curves.closed].areas
+    (array([8., 5.]), array([ True, False]), array([4.]))
+    """
+
+    points: Floats
+    offsets: Integers
+    _: dataclasses.KW_ONLY
+    log_nfa: Floats | None = None  # log10 of the number of false alarms
+    levels: Floats | None = None  # grey level of the level line
+    sources: Integers | None = None  # index of the input curve
+    sample_counts: Integers | None = None  # n + 1 in Cao's Definition 1
+    thetas: Floats | None = None  # largest turning of a good continuation, in radians
+    contrasts: Floats | None = None  # smallest gradient norm along a contrasted edge
+    scales: Integers | None = None  # size of the pixels in which a contour was found: 1, 2, 4...
+    channels: Integers | None = None  # 0 luminance, 1 red-green, 2 blue-yellow
+    arcs: Array | None = None  # one row for each operator that validates a smooth contour
+    bulges: Floats | None = None  # per point, tan(angle / 4) of the circular arc that it starts
+
+    COLUMNS: ClassVar = (
+        *("log_nfa", "levels", "sources", "sample_counts"),
+        *("thetas", "contrasts", "scales", "channels"),
+    )
+
+    def __post_init__(self) -> None:
+        points, offsets = np.asarray(self.points, np.float64), np.asarray(self.offsets, np.int64)
+        if points.ndim != 2 or points.shape[1] != 2:
+            raise ValueError(f"points must have shape (n, 2), not {points.shape}")
+        ends_right = offsets.ndim == 1 and len(offsets) and offsets[0] == 0
+        if not ends_right or offsets[-1] != len(points) or (offsets[1:] < offsets[:-1]).any():
+            raise ValueError(f"offsets must rise from 0 to the number of points, {len(points)}")
+        # Read-only, so that the cached lengths and areas stay true.
+        object.__setattr__(self, "points", read_only(points))
+        object.__setattr__(self, "offsets", read_only(offsets))
+        super().__post_init__()
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def __iter__(self) -> Iterator[Floats]:
+        bounds = self.offsets.tolist()
+        return map(self.points.__getitem__, map(slice, bounds, bounds[1:]))
+
+    @overload
+    def __getitem__(self, index: int | np.integer[Any]) -> Floats: ...
+    @overload
+    def __getitem__(self, index: slice | Array | list[int]) -> Self: ...
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, int | np.integer):
+            if not -len(self) <= index < len(self):
+                raise IndexError(f"index {index} is out of range for {len(self)} curves")
+            curve = operator.index(index) % len(self)
+            return self.points[self.offsets[curve] : self.offsets[curve + 1]]
+        chosen = self._chosen(index)
+        counts = self.offsets[chosen + 1] - self.offsets[chosen]
+        rows = ranges(self.offsets[chosen], counts)
+        return dataclasses.replace(
+            self,
+            points=self.points.take(rows, axis=0),
+            offsets=offsets_of(counts),
+            arcs=self._arcs_of(chosen),
+            bulges=None if self.bulges is None else self.bulges[rows],
+            **{name: column[chosen] for name, column in self.columns.items()},
+        )
+
+    def _arcs_of(self, chosen: Integers) -> Array | None:
+        if self.arcs is None:
+            return None
+        starts, stops = np.searchsorted(self.arcs["curve"], [chosen, chosen + 1])
+        arcs = self.arcs[ranges(starts, stops - starts)]
+        arcs["curve"] = np.repeat(np.arange(len(chosen)), stops - starts)
+        return arcs
+
+    @property
+    def point_counts(self) -> Integers:
+        return np.diff(self.offsets)
+
+    @cached_property
+    def closed(self) -> Booleans:
+        """Whether each curve is a loop, that is, repeats its first point."""
+        closed = self.point_counts > 2
+        firsts, lasts = self.offsets[:-1][closed], self.offsets[1:][closed] - 1
+        points = as_complex(self.points)
+        closed[closed.copy()] = points[firsts] == points[lasts]
+        return closed
+
+    @cached_property
+    def _measures(self) -> tuple[Floats, Floats]:
+        polylines = self.polylines(tolerance=1e-4)
+        lengths, areas = _lengths_and_areas(polylines.points, polylines.offsets)
+        return lengths, np.where(self.closed, areas, np.nan)
+
+    @property
+    def lengths(self) -> Floats:
+        return self._measures[0]
+
+    @property
+    def areas(self) -> Floats:
+        """The area that each curve encloses; NaN for an open one."""
+        return self._measures[1]
+
+    def polylines(self, *, tolerance: float = 0.01) -> "Curves":
+        """These curves with any circular arcs replaced by chords that stay within `tolerance`."""
+        if self.bulges is None:
+            return self
+        starts = as_complex(self.points)
+        chords = np.append(np.diff(starts), 0)[: len(starts)]
+        sagittas = abs(self.bulges * chords) / 2
+        angles = 4 * np.arctan(self.bulges)
+        counts = np.ceil(np.sqrt(2.5 * sagittas / tolerance) + 1e-9).astype(np.int64)
+        piece = np.repeat(np.arange(len(starts)), counts)
+        share = ranges(np.zeros_like(counts), counts) / counts[piece]
+        # The chord to a point on the way is the whole chord, shortened and turned back.
+        half = angles[piece] / 2
+        shortened = share * np.sinc(share * half / np.pi) / np.sinc(half / np.pi)
+        points = starts[piece] + chords[piece] * shortened * np.exp(1j * half * (share - 1))
+        return dataclasses.replace(
+            self,
+            points=as_pairs(points),
+            offsets=offsets_of(counts)[self.offsets],
+            bulges=None,
+        )
+
+    def rasterize(self, shape: tuple[int, int] | None = None) -> Booleans:
+        """A boolean edge map, True in the pixels that the curves pass through."""
+        from .raster import rasterize
+
+        return rasterize(self, shape)
+
+    def summary(self) -> str:
+        return f"{counted(len(self), self.kind or 'curves')}, {counted(len(self.points), 'points')}"
+
+
+def _as_points(curve: Any, name: str) -> Floats:
+    points = np.asarray(curve)
+    if points.dtype.kind not in "buif":
+        raise TypeError(
+            f"{name} must be an (n, 2) array of real numbers, not {points.dtype} values"
+        )
+    if points.ndim == 2 and points.shape[1] == 2:
+        return points if not hasattr(curve, "filled") else curve.astype(float).filled(np.nan)
+    if points.size == 0:
+        return np.empty((0, 2))
+    hint = "for an image, call level_lines first" if points.ndim >= 2 else "one (x, y) per row"
+    raise ValueError(f"{name} must have shape (n, 2), not {points.shape}: {hint}")
+
+
+def as_curves(curves: "Curves | ArrayLike | list[Any]", name: str = "curves") -> Curves:
+    """`Curves` from `Curves`, a list of (n, 2) arrays, or one such array."""
+    if isinstance(curves, Curves):
+        return curves.polylines()
+    if isinstance(curves, list | tuple):
+        is_one_curve = (
+            len(curves) > 0 and np.shape(curves[0])[:1] != (0,) and np.ndim(curves[0]) < 2
+        )
+    else:
+        is_one_curve = not (np.ndim(curves) == 3 and np.shape(curves)[2] == 2)
+    if is_one_curve:
+        arrays = [_as_points(curves, name)]
+    else:
+        arrays = [_as_points(curve, f"each of {name}") for curve in curves]  # type: ignore[union-attr]
+    points = np.concatenate([np.empty((0, 2)), *arrays], dtype=np.float64)
+    return Curves(points, offsets_of([len(array) for array in arrays]))
+
+
+def split_at_gaps(curves: Curves) -> Curves:
+    """The pieces of the curves between points that are not finite, with their `sources`."""
+    finite = np.isfinite(as_complex(curves.points))
+    if finite.all():
+        return Curves(curves.points, curves.offsets, sources=np.arange(len(curves)))
+    kept = np.flatnonzero(finite)
+    source = np.searchsorted(curves.offsets, kept, side="right") - 1
+    heads = np.flatnonzero((np.diff(kept, prepend=-2) > 1) | (np.diff(source, prepend=-1) > 0))
+    return Curves(curves.points[kept], np.append(heads, len(kept)), sources=source[heads])

@@ -1,0 +1,58 @@
+"""Other detectors, from OpenCV and scikit-image, in our coordinates. Each sees the image as 8-bit grey."""
+
+import cv2
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..arrays import Array, Booleans, Floats, offsets_of
+from ..curves import Curves
+from ..images import luminance
+from ..overlay import displayable
+
+
+def _grey_bytes(image: ArrayLike) -> Array:
+    pixels = displayable(image)
+    return pixels if pixels.ndim == 2 else np.rint(luminance(pixels)).astype(np.uint8)
+
+
+def canny(image: ArrayLike, *, low: float, high: float, sigma: float = 1.0) -> Booleans:
+    """OpenCV's Canny after a Gaussian blur. Thresholds are on the Sobel norm, 8 times the slope."""
+    blurred = cv2.GaussianBlur(_grey_bytes(image), (0, 0), sigma)
+    return np.asarray(cv2.Canny(blurred, low, high, L2gradient=True) > 0)
+
+
+def lsd(image: ArrayLike) -> Curves:
+    """OpenCV's Line Segment Detector, in the one mode that validates by NFA."""
+    pixels = _grey_bytes(image)
+    segments = cv2.createLineSegmentDetector(cv2.LSD_REFINE_ADV).detect(pixels)[0]
+    # Its subsampling shifts every coordinate by -1/8 px.
+    points = np.reshape([] if segments is None else segments, (-1, 2)) + 0.125
+    offsets = np.arange(0, len(points) + 1, 2)
+    return Curves(points, offsets, kind="line segments", image_shape=pixels.shape)
+
+
+def edpf(image: ArrayLike) -> Curves:
+    """OpenCV's parameter-free Edge Drawing, which gives whole pixels."""
+    pixels, detector = _grey_bytes(image), cv2.ximgproc.createEdgeDrawing()  # type: ignore[attr-defined]
+    parameters = cv2.ximgproc.EdgeDrawing.Params()  # type: ignore[attr-defined]
+    parameters.PFmode = True
+    detector.setParams(parameters)
+    detector.detectEdges(pixels)
+    chains = [np.reshape(chain, (-1, 2)) for chain in detector.getSegments()]
+    points, offsets = (
+        np.concatenate([np.empty((0, 2)), *chains]),
+        offsets_of(list(map(len, chains))),
+    )
+    return Curves(points, offsets, kind="edge chains", image_shape=pixels.shape)
+
+
+def harris(image: ArrayLike, *, sigma: float = 1.0, min_distance: int = 3) -> tuple[Floats, Floats]:
+    """scikit-image's Harris corners, as (x, y), and their responses as a share of the largest.
+
+    They come strongest first and with no threshold, so that any can be applied afterwards.
+    """
+    from skimage.feature import corner_harris, peak_local_max
+
+    response = corner_harris(_grey_bytes(image), sigma=sigma)
+    peaks = peak_local_max(response, min_distance=min_distance, threshold_abs=0)
+    return peaks[:, ::-1].astype(np.float64), response[tuple(peaks.T)] / response.max()
