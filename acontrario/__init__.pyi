@@ -1,4 +1,17 @@
 from . import lab as lab
+from .breaks import Breakings as Breakings
+from .continuations.contrast import contrasted_edges as contrasted_edges
+from .continuations.detect import breakings as breakings
+from .continuations.detect import good_continuations as good_continuations
+from .continuations.detect import right_angle_limit as right_angle_limit
+from .continuations.level_lines import level_lines as level_lines
+from .continuations.reduction import best_per_pixel as best_per_pixel
+from .continuations.sampling import turning_angles as turning_angles
+from .continuations.scale_space import curvature_motion as curvature_motion
+from .continuations.scale_space import mean_curvature_motion as mean_curvature_motion
+from .continuations.scale_space import random_walk as random_walk
+from .continuations.scale_space import sample_length as sample_length
+from .continuations.scale_space import smooth_tangent_angle as smooth_tangent_angle
 from .contours.detect import difference_image as difference_image
 from .contours.detect import edge_curves as edge_curves
 from .contours.detect import minimal_length as minimal_length

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from .arrays import (
     Array,
     Booleans,
+    Complexes,
     Floats,
     Integers,
     as_complex,
@@ -22,20 +23,30 @@ from .arrays import (
 )
 from .jit import kernel
 from .results import Result, counted
+from .threads import curve_chunks, map_chunks
 
 
 @kernel
-def _lengths_and_areas(points: Floats, offsets: Integers) -> tuple[Floats, Floats]:
-    lengths, areas = np.zeros(len(offsets) - 1), np.zeros(len(offsets) - 1)
-    for curve in range(len(lengths)):
-        start = offsets[curve]
-        length = area = 0.0
-        for k in range(start + 1, offsets[curve + 1]):
-            dx, dy = points[k, 0] - points[k - 1, 0], points[k, 1] - points[k - 1, 1]
-            length += np.sqrt(dx * dx + dy * dy)
-            area += (points[k, 0] - points[start, 0]) * dy - (points[k, 1] - points[start, 1]) * dx
-        lengths[curve], areas[curve] = length, abs(area) / 2
-    return lengths, areas
+def _measure(points: Complexes, offsets: Integers, measures: Floats, start: int, stop: int) -> None:
+    for curve in range(start, stop):
+        own, length, area = points[offsets[curve] : offsets[curve + 1]], 0.0, 0.0
+        for k in range(len(own) - 1):
+            step, offset = own[k + 1] - own[k], own[k] - own[0]
+            length += np.sqrt(step.real**2 + step.imag**2)
+            area += offset.real * step.imag - offset.imag * step.real
+        measures[0, curve], measures[1, curve] = length, abs(area) / 2
+
+
+def measure(curves: "Curves", workers: int = 1) -> Floats:
+    """The length of each polyline, and the area that it would enclose."""
+    points, offsets, measures = (
+        as_complex(curves.points),
+        curves.offsets,
+        np.empty((2, len(curves))),
+    )
+    chunks = curve_chunks(offsets, workers, grain=1 << 16)
+    map_chunks(lambda *chunk: _measure(points, offsets, measures, *chunk), chunks, workers)
+    return measures
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
@@ -135,8 +146,7 @@ class Curves(Result):
 
     @cached_property
     def _measures(self) -> tuple[Floats, Floats]:
-        polylines = self.polylines(tolerance=1e-4)
-        lengths, areas = _lengths_and_areas(polylines.points, polylines.offsets)
+        lengths, areas = measure(self.polylines(tolerance=1e-4))
         return lengths, np.where(self.closed, areas, np.nan)
 
     @property

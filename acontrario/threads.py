@@ -52,11 +52,11 @@ def row_chunks(shape: tuple[int, ...], workers: int) -> list[Chunk]:
     return list(itertools.pairwise(shape[0] * k // count for k in range(count + 1)))
 
 
-def curve_chunks(offsets: NDArray[np.int64], workers: int) -> list[Chunk]:
+def curve_chunks(offsets: NDArray[np.int64], workers: int, grain: int = 1 << 12) -> list[Chunk]:
     """Cut a set of curves into ranges with about as many points each."""
     points, curves = int(offsets[-1]), len(offsets) - 1
     # Curves differ in cost, so threads get several chunks each to even it out.
-    count = _count_chunks(points, 1 if workers == 1 else 4 * workers, 1 << 12)
+    count = _count_chunks(points, 1 if workers == 1 else 4 * workers, grain)
     cuts = np.searchsorted(offsets, [points * k // count for k in range(1, count)]).tolist()
     return list(itertools.pairwise(sorted({0, *cuts, curves}))) or [(0, 0)]
 
@@ -86,6 +86,6 @@ def map_chunks(
     return results
 
 
-def join(parts: Sequence[NDArray[Any]]) -> NDArray[Any]:
-    """Concatenate the results of the chunks, without copying a single one."""
-    return parts[0] if len(parts) == 1 else np.concatenate(parts)
+def join_rows(tables: Sequence[NDArray[Any]]) -> NDArray[Any]:
+    """Concatenate structured arrays as bytes, which is far faster than field by field."""
+    return np.concatenate([table.view(np.uint8) for table in tables]).view(tables[0].dtype)

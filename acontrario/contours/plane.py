@@ -7,7 +7,7 @@ import numpy as np
 
 from ..arrays import Array, Floats, as_complex, offsets_of, ranges, read_only
 from ..curves import Curves
-from ..threads import curve_chunks, join, map_chunks
+from ..threads import curve_chunks, join_rows, map_chunks
 from .arcs import WIDTHS
 from .blur import blur
 from .chains import chain
@@ -62,10 +62,10 @@ def _search(
         )
         found = found[: counts[0]].copy()
         found["curve"] += start
-        return found.view(np.uint8), int(counts[1])
+        return found, int(counts[1])
 
     parts = map_chunks(search, curve_chunks(candidates.offsets, settings.workers), settings.workers)
-    return join([found for found, _ in parts]).view(FOUND), sum(tested for _, tested in parts)
+    return join_rows([found for found, _ in parts]), sum(tested for _, tested in parts)
 
 
 def _meaningful_parts(candidates: Curves, found: Array) -> Curves:

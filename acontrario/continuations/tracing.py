@@ -1,0 +1,244 @@
+"""Kernels that follow the level lines of a bilinear image from cell to cell.
+
+The image has a frame of NaN, so a line ends in the same way at the border and at a missing pixel.
+A line crosses between a dark pixel on its left and a bright one on its right. A crossing is coded
+as 4 * (index of the dark pixel) + heading.
+"""
+
+import math
+
+import numpy as np
+
+from ..arrays import Array, Complexes, Floats, Integers
+from ..jit import kernel, subkernel, unsigned
+
+UP = 0  # then right, down and left: adding 1 turns right
+TOLERANCE = 0.05  # px, between a chord and its hyperbola
+MOST_POINTS_PER_CELL = 4  # halving twice always brings a hyperbola within the tolerance
+# A line keeps this far from a pixel or saddle that is exactly on its level, so that lines never touch.
+CLEARANCE = 2.0**-38
+SAME_POINT = 1e-9
+
+
+@kernel
+def rank_pixels(values: Floats, levels: Floats, ranks: Array) -> None:
+    """How many levels each pixel is at or above; -1 if it is missing."""
+    for k in range(len(values)):
+        base, size = 0, len(levels)
+        while size > 1:
+            half = size >> 1
+            base += half * (levels[unsigned(base + half - 1)] <= values[k])
+            size -= half
+        ranks[k] = base + (levels[unsigned(base)] <= values[k]) - (values[k] != values[k])
+
+
+@subkernel
+def _forward(heading: int, width: int) -> int:
+    return (1 if heading & 1 else -width) * (1 - (heading & 2))
+
+
+@subkernel
+def _enters_cell(ranks: Array, dark: int, bright: int, forward: int) -> bool:
+    near = ranks[unsigned(dark)] | ranks[unsigned(bright)]
+    return bool(near | ranks[unsigned(dark + forward)] | ranks[unsigned(bright + forward)] >= 0)
+
+
+@kernel
+def count_crossings(ranks: Array, width: int, changes: Integers) -> None:
+    """How the number of crossings changes from each level to the next."""
+    for stride in (1, width):
+        for k in range(len(ranks) - stride):
+            a, b = ranks[k], ranks[k + stride]
+            known = np.int64(a | b >= 0)
+            changes[k & 3, unsigned(min(a, b) * known)] += 1
+            changes[k & 3, unsigned(max(a, b) * known)] -= 1
+
+
+@kernel
+def list_entrances(ranks: Array, width: int, rim: Integers) -> Integers:
+    """The crossings to start from: where lines come in from the rim, then every upward one."""
+    entrances, count = np.empty(len(ranks) + 4 * len(rim), np.int64), 0
+    for dark in rim:
+        for heading in range(4):
+            forward, bright = _forward(heading, width), dark + _forward(heading + 1, width)
+            rises = ranks[dark] < ranks[bright] and _enters_cell(ranks, dark, bright, forward)
+            if rises and not _enters_cell(ranks, dark, bright, -forward):
+                entrances[count] = 4 * dark + heading
+                count += 1
+    for dark in range(width, len(ranks) - 1):
+        entrances[unsigned(count)] = 4 * dark + UP
+        rises = ranks[unsigned(dark)] < ranks[unsigned(dark + 1)]
+        count += rises & _enters_cell(ranks, dark, dark + 1, -width)
+    return entrances[:count]
+
+
+@kernel
+def sort_by_level(
+    ranks: Array, width: int, entrances: Integers, levels: int
+) -> tuple[Array, Integers]:
+    """Each level's entrances, end to end, and where each level's start."""
+    starts = np.zeros(levels + 3, np.int64)
+    for code in entrances:
+        starts[ranks[code >> 2] + 2] += 1
+        starts[ranks[(code >> 2) + _forward(code + 1, width)] + 2] -= 1
+    for _ in range(2):
+        for level in range(1, len(starts)):
+            starts[level] += starts[level - 1]
+    seeds = np.empty(starts[levels + 1], np.int64)
+    for code in entrances:
+        for level in range(ranks[code >> 2], ranks[(code >> 2) + _forward(code + 1, width)]):
+            seeds[unsigned(starts[unsigned(level + 1)])] = code
+            starts[unsigned(level + 1)] += 1
+    return seeds, starts[: levels + 1]
+
+
+@subkernel
+def _bends(step: complex, slope_from: float, slope_to: float) -> bool:
+    """Whether the hyperbola over a chord strays more than the tolerance from it.
+
+    The slopes are those of the image along y, at the chord's ends. The hyperbola strays by
+    t |dx dy| / |step|, where t = |√from - √to| / (√from + √to). This tests that without a root.
+    """
+    area, limit = (step.real * step.imag) ** 2, TOLERANCE**2 * (step.real**2 + step.imag**2)
+    spread = (slope_from - slope_to) * (area + limit)
+    return (area > limit) & (spread * spread > 4 * limit * area * (slope_from + slope_to) ** 2)
+
+
+@subkernel
+def _halve(
+    start: complex, end: complex, slope_from: float, slope_to: float
+) -> tuple[complex, float]:
+    """The point of the hyperbola that is furthest from its chord, and the slope there."""
+    root_from, root_to = math.sqrt(slope_from), math.sqrt(slope_to)
+    share = min(max(root_from / (root_from + root_to), CLEARANCE), 1 - CLEARANCE)
+    step = end - start
+    return start + complex(share * step.real, (1 - share) * step.imag), root_from * root_to
+
+
+@subkernel
+def _refine(
+    start: complex, end: complex, slope_from: float, slope_to: float, points: Complexes, count: int
+) -> int:
+    middle, slope = _halve(start, end, slope_from, slope_to)
+    if _bends(middle - start, slope_from, slope):
+        points[unsigned(count)] = _halve(start, middle, slope_from, slope)[0]
+        count += 1
+    points[unsigned(count)] = middle
+    count += 1
+    if _bends(end - middle, slope, slope_to):
+        points[unsigned(count)] = _halve(middle, end, slope, slope_to)[0]
+        count += 1
+    return count
+
+
+@subkernel
+def _walk(
+    values: Floats, width: int, level: float, seed: int, met: Array, codes: Integers, count: int
+) -> int:
+    """List the crossings of one line, and note in `met` its upward ones."""
+    dark, heading = seed >> 2, seed & 3
+    forward, right = _forward(heading, width), _forward(heading + 1, width)
+    codes[unsigned(count)] = seed
+    while True:
+        left_ahead = values[unsigned(dark + forward)] - level
+        right_ahead = values[unsigned(dark + forward + right)] - level
+        if math.isnan(left_ahead + right_ahead):
+            return count + 1
+        met[unsigned(dark)] |= heading == UP
+        to_left, to_right = np.int64(left_ahead >= 0), np.int64(right_ahead < 0)
+        if to_left & to_right:  # a saddle: the bright pixels join if it is at or above the level
+            bright_pair = left_ahead * (values[unsigned(dark + right)] - level)
+            to_left = np.int64(bright_pair >= right_ahead * (values[unsigned(dark)] - level))
+            to_right = 1 - to_left
+        dark += (forward & to_left - 1) + (right & -to_right)
+        turn, straight = to_right - to_left, (to_left | to_right) - 1
+        forward, right = (forward & straight) + turn * right, (right & straight) - turn * forward
+        heading = heading + turn & 3
+        count += 1
+        codes[unsigned(count)] = 4 * dark + heading
+        if 4 * dark + heading == seed:
+            return count + 1
+
+
+@subkernel
+def _place(values: Floats, width: int, level: float, codes: Integers, crossings: Complexes) -> None:
+    """Put each crossing on its edge."""
+    per_row = 1 / width
+    for k in range(len(codes)):
+        dark, heading = codes[k] >> 2, codes[k] & 3
+        sign, vertical = 1 - (heading & 2), heading & 1
+        low, high = values[unsigned(dark)], values[unsigned(dark + _forward(heading + 1, width))]
+        share = sign * min(max((level - low) / (high - low), CLEARANCE), 1 - CLEARANCE)
+        y = np.int64((dark + 0.5) * per_row)
+        crossings[k] = complex(
+            dark - y * width - 1 + share * (1 - vertical), y - 1 + share * vertical
+        )
+
+
+@subkernel
+def _draw(
+    values: Floats, width: int, codes: Integers, crossings: Complexes, points: Complexes, count: int
+) -> int:
+    """Write a line's crossings, without repeats, and the points between them that the bends need."""
+    first = count
+    points[unsigned(count)] = crossings[0]
+    count += 1
+    for k in range(len(codes) - 1):
+        start, end = crossings[k], crossings[k + 1]
+        dark, heading = codes[k] >> 2, codes[k] & 3
+        corner = dark + min(_forward(heading, width), 0) + min(_forward(heading + 1, width), 0)
+        at_left = values[unsigned(corner + width)] - values[unsigned(corner)]
+        twist = values[unsigned(corner + width + 1)] - values[unsigned(corner + 1)] - at_left
+        left = math.floor((start.real + end.real) / 2)
+        slope_from = abs(at_left + twist * (start.real - left))
+        slope_to = abs(at_left + twist * (end.real - left))
+        step = end - start
+        if _bends(step, slope_from, slope_to):
+            count = _refine(start, end, slope_from, slope_to, points, count)
+        points[unsigned(count)] = end
+        count += abs(step.real) + abs(step.imag) > SAME_POINT
+    closed = codes[0] == codes[len(codes) - 1]
+    if closed:
+        points[unsigned(count - 1)] = crossings[0]
+    # A peak or ridge exactly on the level has a line that encloses nothing.
+    return count if count - first >= (4 if closed else 2) else first
+
+
+@kernel
+def trace(
+    image: Floats,
+    levels: Floats,
+    seeds: Integers,
+    starts: Integers,
+    most_crossings: int,
+    points: Complexes,
+) -> tuple[Integers, Integers]:
+    """Write the lines of these levels into `points`. Returns each line's end, and its level's index."""
+    values, width = image.reshape(-1), image.shape[1]
+    met = np.zeros(len(values), np.bool_)
+    codes, crossings = (
+        np.empty(most_crossings + 1, np.int64),
+        np.empty(most_crossings + 1, np.complex128),
+    )
+    ends, indices = (
+        np.empty(starts[-1] - starts[0] + 1, np.int64),
+        np.empty(starts[-1] - starts[0] + 1, np.int64),
+    )
+    count = lines = 0
+    for index in range(len(levels)):
+        for seed in seeds[starts[index] : starts[index + 1]]:
+            # Every upward crossing is a seed once, so `met` is clean again for the next level.
+            upward, dark = seed & 3 == UP, unsigned(seed >> 2)
+            if not (upward & met[dark]):
+                size = _walk(values, width, levels[index], seed, met, codes, 0)
+                _place(values, width, levels[index], codes[:size], crossings)
+                end = _draw(values, width, codes[:size], crossings, points, count)
+                ends[lines], indices[lines] = end, index
+                lines += end > count
+                count = end
+                if (
+                    codes[size - 1] != seed
+                ):  # an entrance from the rim, which comes up again if upward
+                    continue
+            met[dark] &= not upward
+    return ends[:lines].copy(), indices[:lines].copy()
