@@ -21,9 +21,11 @@ from .contours.operator import arc_operator as arc_operator
 from .curves import Curves as Curves
 from .curves import as_curves as as_curves
 from .decoding import read_image as read_image
+from .formats import load as load
 from .images import to_grey as to_grey
 from .nfa import log_binomial_tail as log_binomial_tail
 from .nfa import log_mann_whitney_tail as log_mann_whitney_tail
 from .nfa import log_normal_tail as log_normal_tail
+from .vectors import vectorize as vectorize
 
 __version__: str

@@ -2,7 +2,7 @@
 
 import dataclasses
 import operator
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any, ClassVar, Self, overload
 
@@ -21,9 +21,10 @@ from .arrays import (
     ranges,
     read_only,
 )
+from .checks import positive
 from .jit import kernel
 from .results import Result, counted
-from .threads import curve_chunks, map_chunks
+from .threads import curve_chunks, join_rows, map_chunks
 
 
 @kernel
@@ -135,6 +136,11 @@ class Curves(Result):
     def point_counts(self) -> Integers:
         return np.diff(self.offsets)
 
+    @property
+    def piece_counts(self) -> Integers:
+        """The lines and arcs in each curve."""
+        return np.maximum(self.point_counts - 1, 0)
+
     @cached_property
     def closed(self) -> Booleans:
         """Whether each curve is a loop, that is, repeats its first point."""
@@ -146,7 +152,7 @@ class Curves(Result):
 
     @cached_property
     def _measures(self) -> tuple[Floats, Floats]:
-        lengths, areas = measure(self.polylines(tolerance=1e-4))
+        lengths, areas = measure(self.polylines(tolerance=self.parameters.get("tolerance", 0.5) / 5000))
         return lengths, np.where(self.closed, areas, np.nan)
 
     @property
@@ -158,15 +164,20 @@ class Curves(Result):
         """The area that each curve encloses; NaN for an open one."""
         return self._measures[1]
 
-    def polylines(self, *, tolerance: float = 0.01) -> "Curves":
-        """These curves with any circular arcs replaced by chords that stay within `tolerance`."""
+    def polylines(self, *, tolerance: float | None = None) -> "Curves":
+        """These curves with any circular arcs replaced by chords that stay within `tolerance`.
+
+        The default is a fiftieth of the tolerance that the arcs were fitted to.
+        """
         if self.bulges is None:
             return self
+        default = self.parameters.get("tolerance", 0.5) / 50
+        tolerance = default if tolerance is None else positive("tolerance", tolerance)
         starts = as_complex(self.points)
         chords = np.append(np.diff(starts), 0)[: len(starts)]
         sagittas = abs(self.bulges * chords) / 2
         angles = 4 * np.arctan(self.bulges)
-        counts = np.ceil(np.sqrt(2.5 * sagittas / tolerance) + 1e-9).astype(np.int64)
+        counts = np.ceil(np.sqrt(2.5 * sagittas / tolerance)).clip(1, 10_000).astype(np.int64)
         piece = np.repeat(np.arange(len(starts)), counts)
         share = ranges(np.zeros_like(counts), counts) / counts[piece]
         # The chord to a point on the way is the whole chord, shortened and turned back.
@@ -187,7 +198,11 @@ class Curves(Result):
         return rasterize(self, shape)
 
     def summary(self) -> str:
-        return f"{counted(len(self), self.kind or 'curves')}, {counted(len(self.points), 'points')}"
+        parts = counted(len(self.points), "points")
+        if self.bulges is not None:
+            arcs = int(np.count_nonzero(self.bulges))
+            parts = f"{counted(int(self.piece_counts.sum()) - arcs, 'lines')}, {counted(arcs, 'arcs')}"
+        return f"{counted(len(self), self.kind or 'curves')}, {parts}"
 
 
 def _as_points(curve: Any, name: str) -> Floats:
@@ -223,11 +238,30 @@ def as_curves(curves: "Curves | ArrayLike | list[Any]", name: str = "curves") ->
 
 
 def split_at_gaps(curves: Curves) -> Curves:
-    """The pieces of the curves between points that are not finite, with their `sources`."""
+    """The pieces of the curves between points that are not finite.
+
+    Each has the values of the curve that it comes from, and that curve's index in `sources`.
+    """
     finite = np.isfinite(as_complex(curves.points))
-    if finite.all():
-        return Curves(curves.points, curves.offsets, sources=np.arange(len(curves)))
-    kept = np.flatnonzero(finite)
-    source = np.searchsorted(curves.offsets, kept, side="right") - 1
-    heads = np.flatnonzero((np.diff(kept, prepend=-2) > 1) | (np.diff(source, prepend=-1) > 0))
-    return Curves(curves.points[kept], np.append(heads, len(kept)), sources=source[heads])
+    points, offsets, sources = curves.points, curves.offsets, np.arange(len(curves))
+    if not finite.all():
+        kept = np.flatnonzero(finite)
+        owners = np.searchsorted(offsets, kept, side="right") - 1
+        heads = np.flatnonzero((np.diff(kept, prepend=-2) > 1) | (np.diff(owners, prepend=-1) > 0))
+        points, offsets, sources = points[kept], np.append(heads, len(kept)), owners[heads]
+    columns: dict[str, Any] = {name: column[sources] for name, column in curves.columns.items()}
+    return Curves(points, offsets, image_shape=curves.image_shape, **columns | {"sources": sources})
+
+
+def concatenate(parts: Sequence[Curves]) -> Curves:
+    """Results of one kind, one after the other."""
+    columns: dict[str, Any] = {
+        name: np.concatenate([part.columns[name] for part in parts]) for name in parts[0].columns
+    }
+    tables = [part.arcs for part in parts if part.arcs is not None]
+    if tables:
+        columns["arcs"] = join_rows(tables)
+        firsts = offsets_of([len(part) for part in parts])[:-1]
+        columns["arcs"]["curve"] += np.repeat(firsts, [len(table) for table in tables])
+    offsets = offsets_of(np.concatenate([part.point_counts for part in parts]))
+    return Curves(np.concatenate([part.points for part in parts]), offsets, **columns)

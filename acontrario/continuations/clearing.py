@@ -10,7 +10,7 @@ import numpy as np
 
 from ..arrays import Array, Booleans, Complexes, Integers, offsets_of, ranges
 from ..jit import kernel, subkernel
-from .neighbours import Grid, find_near, new_grid
+from ..neighbours import Grid, find_near, new_grid
 from .sampling import Samples
 
 NEAR_CONTINUATION = 1.0

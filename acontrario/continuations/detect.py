@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import Array, as_pairs
+from ..arrays import Array, Complexes, Integers, as_complex, as_pairs, offsets_of, ranges
 from ..breaks import Breakings
 from ..checks import non_negative, one_of, positive
 from ..curves import Curves, as_curves
@@ -240,3 +240,33 @@ def breakings(
         statistics=problem.statistics,
         image_shape=given.image_shape,
     )
+
+
+def corner_points(curves: Curves, workers: int) -> tuple[Integers, Complexes]:
+    """For each corner of each gapless curve, its outermost point and where its two sides meet."""
+    problem = _pose(curves, 1.0, None, None, PRECISION, "corrected", workers)
+    samples, rows, _ = _analyse(problem, 1.0, 1.0)
+    assert rows is not None
+    # Successive samples report the same corner, and the best speaks for them.
+    vertices = samples.offsets[rows["curve"]] + rows["sample"]
+    groups = np.cumsum(np.diff(vertices, prepend=-2) > 1)
+    leading = np.searchsorted(rows["curve"], rows["curve"])
+    wraps = (vertices == samples.offsets[rows["curve"] + 1] - 2) & (rows["sample"][leading] == 0)
+    renamed = np.arange(len(rows) + 1)
+    renamed[groups[wraps]] = groups[leading[wraps]]
+    groups = renamed[groups]
+    rows = rows[_best_of_each(groups, rows["log_nfa"])]
+
+    owners = samples.curves[rows["curve"]]
+    bases, sizes = curves.offsets[owners], (curves.point_counts - curves.closed)[owners]
+    around = clearing.vertex_indices(samples, rows["curve"], rows["sample"] - 1, np.full(len(rows), 4))
+    firsts, lasts = samples.segments[around].reshape(-1, 4).T[[0, 3]] - bases
+    counts = (lasts - firsts) % sizes + 1
+    indices = np.repeat(bases, counts) + ranges(firsts, counts) % np.repeat(sizes, counts)
+    inward = -(as_complex(curves.points)[indices] * np.repeat(rows["outward"].conj(), counts)).real
+    return indices[_best_of_each(np.repeat(np.arange(len(rows)), counts), inward)], rows["corner"]
+
+
+def _best_of_each(groups: Integers, costs: Array) -> Integers:
+    order = np.lexsort((costs, groups))
+    return order[np.diff(groups[order], prepend=-1) > 0]

@@ -74,13 +74,13 @@ def arc_length(arc: Arc) -> float:
 
 
 @subkernel
-def _power(arc: Arc, u: float, v: float) -> float:
+def power_of(arc: Arc, u: float, v: float) -> float:
     """d + curvature * d² / 2 for a point at signed distance d. It rises with d and needs no root."""
     return arc.curvature / 2 * (u * u + v * v - arc.half_chord**2) + arc.cosine * v
 
 
 @subkernel
-def _power_at(arc: Arc, distance: float) -> float:
+def power_at(arc: Arc, distance: float) -> float:
     if arc.curvature * distance <= -1:  # past the centre, where there is no point
         return math.copysign(math.inf, distance)
     return distance + arc.curvature * distance * distance / 2
@@ -89,14 +89,14 @@ def _power_at(arc: Arc, distance: float) -> float:
 @subkernel
 def _strays(arc: Arc, point: complex, low: float, high: float) -> bool:
     u, v = to_frame(arc, point.real, point.imag)
-    power = _power(arc, u, v)
+    power = power_of(arc, u, v)
     return not (low <= power) & (power <= high)
 
 
 @subkernel
 def stays_within(arc: Arc, points: Complexes, first: int, last: int, tolerance: float) -> bool:
     """Whether every point of a segment is near the arc. With tolerance σ, the segment is smooth."""
-    low, high = _power_at(arc, -tolerance), _power_at(arc, tolerance)
+    low, high = power_at(arc, -tolerance), power_at(arc, tolerance)
     strays = 0
     # The arc meets the ends and the middle, so a segment strays most between them, or at a hook.
     for inset in ((last - first) >> 2, min(3, last - first)):
@@ -110,7 +110,7 @@ def stays_within(arc: Arc, points: Complexes, first: int, last: int, tolerance: 
 
 
 @subkernel
-def _projects_onto(arc: Arc, u: float, v: float) -> bool:
+def projects_onto(arc: Arc, u: float, v: float) -> bool:
     return (abs(u) - arc.half_chord) * arc.cosine <= arc.curvature * arc.half_chord * v + SLACK
 
 
@@ -172,10 +172,10 @@ def _list_cells(arc: Arc, rows: int, right: float, cells: Array) -> int:
 @subkernel
 def _ring_limits(arc: Arc, side: int) -> tuple[float, float, float, float]:
     return (
-        _power_at(arc, side * (RING_LIMITS[0] + SLACK)),
-        _power_at(arc, side * (RING_LIMITS[1] + SLACK)),
-        _power_at(arc, side * (RING_LIMITS[2] + SLACK)),
-        _power_at(arc, side * (RING_LIMITS[3] + SLACK)),
+        power_at(arc, side * (RING_LIMITS[0] + SLACK)),
+        power_at(arc, side * (RING_LIMITS[1] + SLACK)),
+        power_at(arc, side * (RING_LIMITS[2] + SLACK)),
+        power_at(arc, side * (RING_LIMITS[3] + SLACK)),
     )
 
 
@@ -199,13 +199,13 @@ def gather_band(arc: Arc, difference: Floats, band: Band) -> int:
     for k in range(count):
         x, y = np.int32(pixels[k] & 0xFFFF), np.int32(pixels[k] >> 16)
         u, v = to_frame(arc, np.float64(x), np.float64(y))
-        power = _power(arc, u, v)
+        power = power_of(arc, u, v)
         zone = FIRST_BRIGHT_ZONE * np.int32(power > 0)
         zone += (power > bright[0]) | (power < dark[0])
         zone += (power > bright[1]) | (power < dark[1])
         zone += (power > bright[2]) | (power < dark[2])
         inside = (dark[3] <= power) & (power <= bright[3]) & (abs(power) > SLACK)
-        zones[k] = zone if inside & _projects_onto(arc, u, v) else OUTSIDE
+        zones[k] = zone if inside & projects_onto(arc, u, v) else OUTSIDE
         pixels[k] = (y0 + y) * width + x0 + x
     for k in range(count):
         values[k] = difference.flat[unsigned(pixels[k])]

@@ -16,9 +16,11 @@ from ..images import CheckedImage, check_image
 from ..threads import count_workers
 from .arcs import GAPS, WIDTHS
 from .plane import SEARCHES, Settings, detect_in_plane, difference_and_candidates
+from .pyramid import detect_in_pyramid
 from .search import minimal_steps, tabulate_z_needed
 from .validation import log_number_of_tests
 
+MAX_SCALES = 12
 DEFAULT_QUANTIZATION = 2.0  # in counts, as in the paper, to cover compression artifacts
 
 
@@ -59,6 +61,8 @@ def smooth_contours(
     quantization: float | None = None,
     candidates: Curves | Sequence[ArrayLike] | None = None,
     search: str = "fast",
+    scales: int = 1,
+    color: bool = False,
     widths: Sequence[float] = WIDTHS,
     gaps: Sequence[int] = GAPS,
     mask: ArrayLike | None = None,
@@ -84,6 +88,13 @@ def smooth_contours(
     search
         "fast" takes linear time. "published" is the paper's Algorithm 1. "exhaustive" tests every
         segment that could add a point. The last two are quadratic or worse in a chain's length.
+    scales
+        The number of octaves to analyse, to find blurred edges too. They share `epsilon`, and each
+        edge is kept from the finest scale that finds it well. The result's `scales` are 1, 2, 4...
+    color
+        Also analyse two opponent-colour channels, which share `epsilon` with luminance. The result's
+        `channels` are 0 for luminance, 1 with red on the right and green on the left, and 2 with
+        blue on the right and yellow on the left.
     widths, gaps
         A subset of the operators to try. The number of tests still counts all six.
     mask
@@ -115,7 +126,11 @@ def smooth_contours(
     operators = {operator_index(width, gap) for width in widths for gap in gaps}
     if not operators:
         raise ValueError(f"widths and gaps must each hold a value, not {widths} and {gaps}")
-    checked = check_image(image, mask)
+    scales = whole_number("scales", scales, minimum=1, maximum=MAX_SCALES)
+    color = bool(one_of("color", color, (False, True)))
+    if candidates is not None and (scales > 1 or color):
+        raise ValueError("candidates belong to one scale and one channel: leave out scales and color")
+    checked = check_image(image, mask, color=color)
     settings = Settings(
         math.log10(epsilon),
         quantization_in_counts(quantization, checked),
@@ -127,12 +142,17 @@ def smooth_contours(
         _warn_if_all_steps_are_quantization(checked)
 
     pieces = None if candidates is None else split_at_gaps(as_curves(candidates, "candidates"))
-    contours, tested = detect_in_plane(checked.counts, checked.valid_pixels, settings, pieces)
+    if scales > 1 or color:
+        contours, tested = detect_in_pyramid(checked, scales, settings)
+    else:
+        contours, tested = detect_in_plane(checked.counts, checked.valid_pixels, settings, pieces)
     sources = None if pieces is None else pieces.sources[contours.sources]  # type: ignore[index]
     parameters: dict[str, Any] = {
         "epsilon": epsilon,
         "quantization": settings.quantization * checked.scale.unit,
         "search": search,
+        "scales": scales,
+        "color": color,
         "widths": sorted({WIDTHS[operator // 2] for operator in operators}),
         "gaps": sorted({operator % 2 for operator in operators}),
     }

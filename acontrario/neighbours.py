@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, Complexes
-from ..jit import kernel, subkernel, unsigned
+from .arrays import Array, Complexes
+from .jit import kernel, subkernel, unsigned
 
 
 class Grid(NamedTuple):
