@@ -43,7 +43,7 @@ def window_of(shape: Sequence[int], shares: Sequence[float]) -> tuple[float, flo
 
 
 def overlap(these: Curves | Array, those: Curves | Array, *, tolerance: float = 2.0) -> float:
-    """The share of the pixels of `these` within `tolerance` of one of `those`; NaN if there are none.
+    """The share of the pixels of `these` within `tolerance` of one of `those`, or NaN if empty.
 
     Each is curves from an image, or a boolean map. Counting pixels gives a bundle of level lines
     the weight of one edge.
