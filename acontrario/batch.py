@@ -45,7 +45,10 @@ class _Outcome(NamedTuple):
 def _detect(image: Array, task: Task, workers: int) -> "ac.Curves | ac.Breakings":
     options = task.options | {"workers": workers}
     fitting = {"tolerance": options.pop("tolerance")} if "tolerance" in options else {}
-    vectorize, reduce = options.pop("vectorize", bool(fitting)), options.pop("best_per_pixel", False)
+    vectorize, reduce = (
+        options.pop("vectorize", bool(fitting)),
+        options.pop("best_per_pixel", False),
+    )
     if task.command == "contours":
         curves = ac.smooth_contours(image, mask=task.mask, **options)
     else:
@@ -125,7 +128,9 @@ def _collect(paths: Sequence[Path]) -> tuple[list[Path], int]:
         found = list(images_in(path)) if path.is_dir() else [path] * path.exists()
         images.update({image.resolve(): image for image in found})
         if not found:
-            _say(path, "the folder holds no images" if path.is_dir() else "no such file", sys.stderr)
+            _say(
+                path, "the folder holds no images" if path.is_dir() else "no such file", sys.stderr
+            )
             failures += 1
     return list(images.values()), failures
 
@@ -169,7 +174,9 @@ def run_batch(
         if not images:
             return failures
         with _on_interrupt(signal.default_int_handler):
-            targets = name_results(images, output, f".{task.command}.{task.format}", [mask] if mask else [])
+            targets = name_results(
+                images, output, f".{task.command}.{task.format}", [mask] if mask else []
+            )
         pending = [k for k, target in enumerate(targets) if not (skip_existing and target.exists())]
         if len(pending) < len(images):
             print(f"Skipping {len(images) - len(pending)} of {len(images)}: their results exist")
@@ -178,7 +185,11 @@ def run_batch(
         threads = 1 if scheduler else workers // jobs
         calls = (joblib.delayed(_process)(k, images[k].absolute(), task, threads) for k in pending)
         with _backend(scheduler, jobs):
-            outcomes = joblib.Parallel(return_as="generator_unordered", batch_size=1, pre_dispatch="4*n_jobs")(calls)
-            for outcome in tqdm(outcomes, total=len(pending), unit="image", disable=None, leave=False):
+            outcomes = joblib.Parallel(
+                return_as="generator_unordered", batch_size=1, pre_dispatch="4*n_jobs"
+            )(calls)
+            for outcome in tqdm(
+                outcomes, total=len(pending), unit="image", disable=None, leave=False
+            ):
                 failures += not _deliver(outcome, images[outcome.number], targets[outcome.number])
     return failures

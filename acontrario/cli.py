@@ -16,7 +16,9 @@ FORMATS = ("svg", "pdf", "png", "csv", "geojson", "txt", "npz")
 def _detect(options: argparse.Namespace) -> int:
     from .batch import Task, run_batch
 
-    given = {name: value for name, value in vars(options).items() if name in options.detector_options}
+    given = {
+        name: value for name, value in vars(options).items() if name in options.detector_options
+    }
     failures = run_batch(
         options.images,
         Task(options.command, options.format, given, options.nodata, transform=options.transform),
@@ -51,6 +53,14 @@ def _lab(options: argparse.Namespace) -> int:
     return 0
 
 
+def _compile(_: argparse.Namespace) -> int:
+    from .lab.warm_up import compile_kernels
+
+    print("Compiling the kernels that are not yet in the cache", flush=True)
+    compile_kernels()
+    return 0
+
+
 def _add_command(commands: Any, name: str, summary: str, example: str) -> argparse.ArgumentParser:
     parser: argparse.ArgumentParser = commands.add_parser(
         name,
@@ -65,11 +75,19 @@ def _add_command(commands: Any, name: str, summary: str, example: str) -> argpar
 def _add_batch_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("images", nargs="+", type=Path, metavar="IMAGE", help="a file, or a folder to search")
-    add("-o", "--output", type=Path, default=Path("results"), metavar="DIR", help="default: results")
+    add(
+        "-o", "--output", type=Path, default=Path("results"), metavar="DIR", help="default: results"
+    )
     add("-f", "--format", choices=FORMATS, default="svg", help="default: svg")
     add("--nodata", type=float, metavar="VALUE", help="pixels of this value are missing")
     add("--mask", type=Path, metavar="FILE", help="an image that is black where pixels are missing")
-    add("--transform", type=float, nargs=6, metavar="T", help="a GDAL geotransform, for world coordinates in csv, geojson and txt")
+    add(
+        "--transform",
+        type=float,
+        nargs=6,
+        metavar="T",
+        help="a GDAL geotransform, for world coordinates in csv, geojson and txt",
+    )
     add("--skip-existing", action="store_true", help="resume: skip the images that have a result")
     add("--workers", type=int, metavar="N", help="cores to use (default: all)")
     add("--scheduler", metavar="ADDRESS", help="send the images to this Dask cluster")
@@ -87,23 +105,39 @@ def _add_detector(commands: Any, name: str, summary: str, example: str) -> None:
         names.append(group.add_argument(*spellings, help=text, **details).dest)
 
     def switch(flag: str, text: str) -> None:
-        add(flag, text, action="store_false" if flag.startswith("--no-") else "store_true", dest=flag[2:].removeprefix("no-").replace("-", "_"))
+        add(
+            flag,
+            text,
+            action="store_false" if flag.startswith("--no-") else "store_true",
+            dest=flag[2:].removeprefix("no-").replace("-", "_"),
+        )
 
     add("--epsilon", "false detections allowed per image of noise (default: 1)", type=float)
     if name == "contours":
-        add("--quantization", "steps this small are rounding (default: two grey levels)", type=float)
+        add(
+            "--quantization", "steps this small are rounding (default: two grey levels)", type=float
+        )
         add("--scales", "octaves to analyse, for blurred edges (default: 1)", type=int)
         switch("--color", "also find edges between colours of one brightness")
         add("--search", "default: fast", choices=("fast", "published", "exhaustive"))
         add("--widths", "a subset of 1.41, 2 and 2.83", type=float, nargs="+")
         add("--gaps", "a subset of 0 and 1", type=int, nargs="+")
     else:
-        add("--levels", "grey levels of the level lines (default: 50, evenly)", type=float, nargs="+")
+        add(
+            "--levels",
+            "grey levels of the level lines (default: 50, evenly)",
+            type=float,
+            nargs="+",
+        )
         add("--step", "take the levels at the multiples of this", type=float)
         add("--delta", "sample length in pixels (default: 2)", type=float)
         add("--max-angle", "largest turning of a good continuation, in radians", type=float)
         add("--precision", "smaller angles count as this one (default: 0.1)", type=float)
-        add("--exponent", "of a breaking's NFA (default: corrected)", choices=("corrected", "published"))
+        add(
+            "--exponent",
+            "of a breaking's NFA (default: corrected)",
+            choices=("corrected", "published"),
+        )
     if name == "continuations":
         switch("--no-split", "let continuations run across breakings")
         switch("--best-per-pixel", "keep only those that are the best in some pixel")
@@ -113,7 +147,9 @@ def _add_detector(commands: Any, name: str, summary: str, example: str) -> None:
         switch("--no-merge", "report a corner once per level line and sample")
     else:
         switch("--vectorize", "write lines and circular arcs instead of points")
-        add("--tolerance", "for --vectorize, which it implies, in pixels (default: 0.5)", type=float)
+        add(
+            "--tolerance", "for --vectorize, which it implies, in pixels (default: 0.5)", type=float
+        )
     parser.set_defaults(run=_detect, command=name, detector_options=names)
 
 
@@ -170,9 +206,18 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser.add_argument("--version", action="version", version=f"acontrario {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     _add_detector(commands, "contours", "find smooth contours", "photo.jpg --scales 3 --color")
-    _add_detector(commands, "continuations", "find good continuations among level lines", "scans --output curves --format csv")
-    _add_detector(commands, "corners", "find corners and the ends of strokes", "plan.png --format png")
+    _add_detector(
+        commands,
+        "continuations",
+        "find good continuations among level lines",
+        "scans --output curves --format csv",
+    )
+    _add_detector(
+        commands, "corners", "find corners and the ends of strokes", "plan.png --format png"
+    )
     _add_notebook_commands(commands)
+    summary = "compile the kernels now, instead of at their first use"
+    _add_command(commands, "compile", summary, "").set_defaults(run=_compile)
     options, others = parser.parse_known_args(arguments)
     if others and options.run is not _lab:
         parser.error(f"unrecognized arguments: {' '.join(others)}")

@@ -152,7 +152,9 @@ class Curves(Result):
 
     @cached_property
     def _measures(self) -> tuple[Floats, Floats]:
-        lengths, areas = measure(self.polylines(tolerance=self.parameters.get("tolerance", 0.5) / 5000))
+        lengths, areas = measure(
+            self.polylines(tolerance=self.parameters.get("tolerance", 0.5) / 5000)
+        )
         return lengths, np.where(self.closed, areas, np.nan)
 
     @property
@@ -201,7 +203,9 @@ class Curves(Result):
         parts = counted(len(self.points), "points")
         if self.bulges is not None:
             arcs = int(np.count_nonzero(self.bulges))
-            parts = f"{counted(int(self.piece_counts.sum()) - arcs, 'lines')}, {counted(arcs, 'arcs')}"
+            parts = (
+                f"{counted(int(self.piece_counts.sum()) - arcs, 'lines')}, {counted(arcs, 'arcs')}"
+            )
         return f"{counted(len(self), self.kind or 'curves')}, {parts}"
 
 

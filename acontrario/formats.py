@@ -16,7 +16,15 @@ from .arrays import Array, Floats, as_complex
 from .breaks import Breakings
 from .curves import Curves, split_at_gaps
 from .files import replacing
-from .overlay import CORNER_COLOR, MARKER_RADIUS, TERMINATOR_COLOR, displayable, render, view_of
+from .overlay import (
+    CORNER_COLOR,
+    MARKER_RADIUS,
+    TERMINATOR_COLOR,
+    Layer,
+    displayable,
+    render,
+    view_of,
+)
 from .results import Result
 
 NPZ_VERSION = 1
@@ -44,7 +52,11 @@ def _pairs(points: Floats, within: bytes, between: bytes) -> bytes:
 def check_transform(transform: Any) -> Floats:
     """GDAL's six numbers, from themselves or from an `affine.Affine`."""
     numbers = np.asarray(transform.to_gdal() if hasattr(transform, "to_gdal") else transform, float)
-    if numbers.shape != (6,) or not np.isfinite(numbers).all() or numbers[1] * numbers[5] == numbers[2] * numbers[4]:
+    if (
+        numbers.shape != (6,)
+        or not np.isfinite(numbers).all()
+        or numbers[1] * numbers[5] == numbers[2] * numbers[4]
+    ):
         raise ValueError(
             "transform must be GDAL's six numbers (left, pixel width, row rotation, top, column "
             f"rotation, pixel height) of an invertible map, not {transform!r}"
@@ -95,7 +107,12 @@ def _write_geojson(export: Export, file: BinaryIO) -> None:
     for number, (curve, row) in enumerate(zip(curves, _rows(columns), strict=True)):
         kind, coordinates = ("Point", curve[0]) if len(curve) == 1 else ("LineString", curve)
         geometry = {"type": kind, "coordinates": coordinates} if len(curve) else None
-        feature = {"type": "Feature", "id": number, "properties": dict(zip(columns, row, strict=True)), "geometry": geometry}
+        feature = {
+            "type": "Feature",
+            "id": number,
+            "properties": dict(zip(columns, row, strict=True)),
+            "geometry": geometry,
+        }
         file.write((b",\n" if number else b"\n") + _json(feature))
     file.write(b"\n]}\n")
 
@@ -106,7 +123,9 @@ def _path_with_arcs(points: Floats, bulges: list[float]) -> bytes:
     for (x0, y0), (x, y), bulge in zip(joints, joints[1:], bulges, strict=False):
         if bulge:
             radius = abs(complex(x - x0, y - y0) * (bulge + 1 / bulge)) / 4
-            commands.append(b"A%r %r 0 %d %d %r %r" % (radius, radius, abs(bulge) > 1, bulge > 0, x, y))
+            commands.append(
+                b"A%r %r 0 %d %d %r %r" % (radius, radius, abs(bulge) > 1, bulge > 0, x, y)
+            )
         else:
             commands.append(b"L%r %r" % (x, y))
     return b"".join(commands)
@@ -133,20 +152,27 @@ def _write_svg(export: Export, file: BinaryIO) -> None:
         if isinstance(result, Breakings):
             color = (TERMINATOR_COLOR if row[0] else CORNER_COLOR).encode()
             centre = _pairs(points[start:stop], b'" cy="', b"")
-            file.write(b'<circle cx="%b" r="%g" stroke="%b"%b/>\n' % (centre, MARKER_RADIUS * pixel, color, data))
+            file.write(
+                b'<circle cx="%b" r="%g" stroke="%b"%b/>\n'
+                % (centre, MARKER_RADIUS * pixel, color, data)
+            )
         elif stop > start:
             if curves.bulges is None:
                 path = _pairs(points[start:stop], b" ", b"L")
             else:
-                path = _path_with_arcs(curves.points[start:stop], curves.bulges[start:stop].tolist())
+                path = _path_with_arcs(
+                    curves.points[start:stop], curves.bulges[start:stop].tolist()
+                )
             file.write(b'<path d="M%b%b"%b/>\n' % (path, b"Z" * row[0], data))
     file.write(b"</g>\n</svg>\n")
 
 
 def _write_png(export: Export, file: BinaryIO) -> None:
     view = view_of(export.result)
-    zoom = 1.0 if export.result.image_shape is not None else PAGE_SIZE / max(view.width, view.height)
-    render([(export.result, None)], view, zoom, export.image).save(file, "PNG", compress_level=1)
+    zoom = (
+        1.0 if export.result.image_shape is not None else PAGE_SIZE / max(view.width, view.height)
+    )
+    render([Layer(export.result)], view, zoom, export.image).save(file, "PNG", compress_level=1)
 
 
 def _write_pdf(export: Export, file: BinaryIO) -> None:
@@ -160,7 +186,14 @@ def _write_pdf(export: Export, file: BinaryIO) -> None:
     ax = figure.add_axes((0, 0, 1, 1))
     ax.set_axis_off()
     if export.image is not None and export.image.size:
-        ax.imshow(displayable(export.image), cmap="gray", vmin=0, vmax=255, interpolation="none", alpha=0.65)
+        ax.imshow(
+            displayable(export.image),
+            cmap="gray",
+            vmin=0,
+            vmax=255,
+            interpolation="none",
+            alpha=0.65,
+        )
     is_plain = export.image is None and isinstance(export.result, Curves)
     draw(export.result, ax, **({"color": "black", "linewidth": 0.5} if is_plain else {}))
     ax.set(xlim=(left, left + width), ylim=(top + height, top))
@@ -170,7 +203,10 @@ def _write_pdf(export: Export, file: BinaryIO) -> None:
 
 
 def _write_npz(export: Export, file: BinaryIO) -> None:
-    fields = {field.name: getattr(export.result, field.name) for field in dataclasses.fields(export.result)}
+    fields = {
+        field.name: getattr(export.result, field.name)
+        for field in dataclasses.fields(export.result)
+    }
     header = {field.name: fields.pop(field.name) for field in dataclasses.fields(Result)}
     header["type"] = type(export.result).__name__
     arrays = {name: array for name, array in fields.items() if array is not None}
@@ -191,7 +227,10 @@ WRITERS: dict[str, Callable[[Export, BinaryIO], None]] = {
 def _writer(export: Export, suffix: str) -> Callable[[Export, BinaryIO], None]:
     if suffix not in WRITERS:
         raise ValueError(f"path must end in one of .{', .'.join(WRITERS)}, not {'.' + suffix!r}")
-    for name, value, formats in (("transform", export.transform, WITH_TRANSFORM), ("image", export.image, WITH_IMAGE)):
+    for name, value, formats in (
+        ("transform", export.transform, WITH_TRANSFORM),
+        ("image", export.image, WITH_IMAGE),
+    ):
         if value is not None and suffix not in formats:
             raise ValueError(f"{name} applies to {', '.join(formats)}, not to {suffix}")
     if export.image is not None and np.shape(export.image)[:2] != export.result.image_shape:
@@ -240,5 +279,7 @@ def load(path: str | os.PathLike[str]) -> Curves | Breakings:
                 result_type: Any = {"Curves": Curves, "Breakings": Breakings}[header.pop("type")]
                 return result_type(**arrays, **header)  # type: ignore[no-any-return]
         except (zipfile.BadZipFile, EOFError, KeyError, TypeError, ValueError) as error:
-            raise ValueError(f"cannot load {path}: it is not a whole .npz written by save ({error})") from error
+            raise ValueError(
+                f"cannot load {path}: it is not a whole .npz written by save ({error})"
+            ) from error
     raise ValueError(f"cannot load {path}: its format version is {version}, so upgrade acontrario")

@@ -8,7 +8,21 @@ from pathlib import Path
 
 from .files import write_whole
 
-IMAGE_SUFFIXES = {".png", ".jpg", ".jpeg", ".tif", ".tiff", ".pgm", ".ppm", ".pbm", ".pnm", ".bmp", ".gif", ".webp", ".jp2"}
+IMAGE_SUFFIXES = {
+    ".png",
+    ".jpg",
+    ".jpeg",
+    ".tif",
+    ".tiff",
+    ".pgm",
+    ".ppm",
+    ".pbm",
+    ".pnm",
+    ".bmp",
+    ".gif",
+    ".webp",
+    ".jp2",
+}
 # In the output folder: the image that each result comes from, so that later runs keep the names.
 SOURCES = ".acontrario-sources.json"
 
@@ -18,7 +32,9 @@ def _read_sources(folder: Path) -> dict[str, str]:
     try:
         return dict(json.loads(path.read_text())) if path.exists() else {}
     except (ValueError, TypeError) as error:
-        raise ValueError(f"{path} is damaged ({error}): delete it, or choose another --output") from error
+        raise ValueError(
+            f"{path} is damaged ({error}): delete it, or choose another --output"
+        ) from error
 
 
 def images_in(folder: Path) -> Iterator[Path]:
@@ -27,16 +43,30 @@ def images_in(folder: Path) -> Iterator[Path]:
         folders[:] = sorted(name for name in folders if not name.startswith("."))
         results = _read_sources(Path(parent))
         for name in sorted(names):
-            if Path(name).suffix.lower() in IMAGE_SUFFIXES and not name.startswith(".") and name not in results:
+            if (
+                Path(name).suffix.lower() in IMAGE_SUFFIXES
+                and not name.startswith(".")
+                and name not in results
+            ):
                 yield Path(parent, name)
 
 
-def name_results(images: Sequence[Path], folder: Path, ending: str, protected: Sequence[Path]) -> list[Path]:
+def name_results(
+    images: Sequence[Path], folder: Path, ending: str, protected: Sequence[Path]
+) -> list[Path]:
     """`photo.jpg` gives `photo` + ending, and other images of that name `photo-2`, `photo-3`..."""
     sources, home = _read_sources(folder), folder.resolve()
-    names = {source: name for name, source in sources.items() if name.endswith(ending) and name == Path(name).name}
+    names = {
+        source: name
+        for name, source in sources.items()
+        if name.endswith(ending) and name == Path(name).name
+    }
     # Some file systems ignore case.
-    inputs = {path.name.casefold() for path in map(Path.resolve, [*images, *protected]) if path.parent == home}
+    inputs = {
+        path.name.casefold()
+        for path in map(Path.resolve, [*images, *protected])
+        if path.parent == home
+    }
     taken = inputs | {name.casefold() for name in sources}
     numbers: dict[str, Iterator[int]] = {}
     results = []

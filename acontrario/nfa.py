@@ -33,6 +33,40 @@ def mann_whitney_z(u: float, n: float, m: float) -> float:
     return (u - n * m / 2) / math.sqrt(n * m * (n + m + 1) / 12)
 
 
+def _log_partitions_up_to(size: int) -> Floats:
+    """log10 of the number of partitions of all the integers up to each d."""
+    partitions = np.ones(size)
+    for part in range(2, size):
+        for start in range(part, size, part):
+            partitions[start : start + part] += partitions[start - part : start][: size - start]
+    return np.log10(np.cumsum(partitions))
+
+
+TABULATED = 256
+_LOG_PARTITIONS = _log_partitions_up_to(TABULATED)
+_LOG_FACTORIALS = np.array([math.lgamma(k + 1) / LN_10 for k in range(TABULATED)])
+
+
+@subkernel
+def mann_whitney_bound(u: float, n: int, m: int) -> float:
+    """An upper bound on log10 P(U >= u) that is tight near u = nm, where the normal law is far above.
+
+    An ordering that loses d pairs is a partition of d, and there are C(n + m, n) orderings in all.
+    """
+    lost = math.ceil(n * m - u)
+    if max(lost, n + m) >= TABULATED:
+        return 0.0
+    orderings = _LOG_FACTORIALS[n + m] - _LOG_FACTORIALS[n] - _LOG_FACTORIALS[m]
+    return min(float(_LOG_PARTITIONS[lost] - orderings), 0.0)
+
+
+@subkernel
+def z_of_tail(log_p: float) -> float:
+    """About the z whose normal tail has this log10, for a small tail."""
+    square = -2 * LN_10 * log_p
+    return math.sqrt(square - math.log(2 * math.pi * (square - 5)))
+
+
 @kernel
 def _normal_tails(tails: Floats, z: Floats) -> None:
     for k in range(len(z)):

@@ -33,6 +33,12 @@ class View(NamedTuple):
     height: float
 
 
+class Layer(NamedTuple):
+    result: Curves | Breakings
+    color: str | None = None
+    bold: bool = False  # curves two pixels wide
+
+
 def view_of(result: Curves | Breakings) -> View:
     """The image that a result comes from or, without one, a box around its points."""
     if result.image_shape is not None:
@@ -51,9 +57,9 @@ def displayable(image: ArrayLike) -> Array:
 
     Values that look like a scale of 0 to 255 are kept, and any others are stretched over it.
     """
-    if type(image) is np.ndarray and image.dtype == np.uint8 and image.shape[2:] in ((), (3,)):
-        if image.ndim > 1 and image.max(initial=0) > 16:
-            return image
+    is_bytes = type(image) is np.ndarray and image.dtype == np.uint8 and image.ndim > 1
+    if is_bytes and np.shape(image)[2:] in ((), (3,)) and np.max(image, initial=0) > 16:
+        return np.asarray(image)
     values, scale, _ = check_image(image, color=True)
     values *= scale.unit
     values += scale.origin
@@ -64,13 +70,13 @@ def displayable(image: ArrayLike) -> Array:
 
 
 def render(
-    layers: Sequence[tuple[Curves | Breakings, str | None]],
+    layers: Sequence[Layer],
     view: View,
     zoom: float = 1.0,
     image: ArrayLike | None = None,
     fade: float = 0.35,
 ) -> Image.Image:
-    """Paint (result, colour) layers over a part of an image, at `zoom` pixels per unit of length."""
+    """Paint layers over a part of an image, at `zoom` pixels per unit of length."""
     size = max(round(view.width * zoom), 1), max(round(view.height * zoom), 1)
     pixels = None if image is None else displayable(image)
     if pixels is None or pixels.size == 0:
@@ -87,9 +93,12 @@ def render(
         picture = Image.fromarray(pixels).resize(size, resample, box)
         picture = picture.point(lambda value: round(value + fade * (255 - value))).convert("RGB")
     origin = complex(view.left + 0.5 / zoom, view.top + 0.5 / zoom)
-    for result, color in layers:
+    for result, color, bold in layers:
         if isinstance(result, Curves):
             painted = label_pixels(result, size[::-1], origin=origin, zoom=zoom) >= 0
+            if bold:
+                painted[1:] |= painted[:-1]
+                painted[:, 1:] |= painted[:, :-1]
             picture.paste(ImageColor.getrgb(color or CURVE_COLOR), mask=Image.fromarray(painted))
             continue
         pen, centres = ImageDraw.Draw(picture), (result.points - (origin.real, origin.imag)) * zoom
@@ -105,5 +114,5 @@ def render(
 def thumbnail_uri(result: Result) -> str:
     assert isinstance(result, Curves | Breakings)
     view, buffer = view_of(result), io.BytesIO()
-    render([(result, None)], view, 480 / max(view.width, view.height)).save(buffer, "PNG")
+    render([Layer(result)], view, 480 / max(view.width, view.height)).save(buffer, "PNG")
     return "data:image/png;base64," + base64.b64encode(buffer.getvalue()).decode()

@@ -72,6 +72,11 @@ def robust_range(values: Floats) -> tuple[float, float]:
     return extremes(values)
 
 
+def median_magnitude(values: Floats) -> float:
+    sample = _sample(values.reshape(-1), SAMPLE_SIZE)
+    return float(np.median(abs(sample))) if len(sample) else 0.0
+
+
 def _evident_unit(values: Floats, span: float) -> float:
     """The spacing of the values if many of them are evenly spaced, else 0."""
     distinct = np.unique(_sample(values, SAMPLE_SIZE))

@@ -7,15 +7,15 @@ import numpy as np
 
 from .arrays import Booleans, Complexes, Floats, Integers, as_complex, as_pairs, offsets_of
 from .checks import positive
-from .continuations.detect import AnyCurves, corner_points
+from .continuations.detect import AnyCurves
 from .contours.arcs import Arc, power_at, power_of, projects_onto, to_frame
 from .curves import Curves, as_curves, split_at_gaps
 from .jit import kernel, subkernel, unsigned
+from .joints import mark_corners
 from .threads import count_workers, curve_chunks, map_chunks
 
 # A joint may sit beside the curve, by these shares of the tolerance, if that saves a piece.
 SIDESTEPS = (0.0, 0.7, -0.7)
-CORNER_REACH = 0.9  # how far a joint goes toward the point where a corner's sides meet, likewise
 WIDEST_HALF_ANGLE = 0.75 * math.pi
 NO_FIT = math.inf
 
@@ -34,7 +34,15 @@ def _arc_between(start: complex, end: complex, half_angle: float) -> Arc:
     middle, chord = (start + end) * 0.5, end - start
     length = math.sqrt(chord.real**2 + chord.imag**2)
     curvature = 2 * math.sin(half_angle) / length
-    return Arc(middle.real, middle.imag, chord.real / length, chord.imag / length, length / 2, curvature, math.cos(half_angle))
+    return Arc(
+        middle.real,
+        middle.imag,
+        chord.real / length,
+        chord.imag / length,
+        length / 2,
+        curvature,
+        math.cos(half_angle),
+    )
 
 
 @subkernel
@@ -79,21 +87,34 @@ def _fit(points: Complexes, start: complex, end: complex, tolerance: float) -> f
         one, other = (-tolerance - power) * per_angle, (tolerance - power) * per_angle
         low, high = max(low, min(one, other)), min(high, max(one, other))
     angle += (low + high) / 2
-    if low <= high and abs(angle) <= WIDEST_HALF_ANGLE and _covers(_arc_between(start, end, angle), points, tolerance):
-        return -math.tan(angle / 2)
-    return NO_FIT
+    # Around a circle hardly larger than the tolerance, a curve could pass behind the centre.
+    is_round = line.half_chord >= 2 * tolerance * abs(math.sin(angle))
+    if not (low <= high and abs(angle) <= WIDEST_HALF_ANGLE and is_round):
+        return NO_FIT
+    fits = _covers(_arc_between(start, end, angle), points, tolerance)
+    return -math.tan(angle / 2) if fits else NO_FIT
 
 
 @subkernel
 def _joint(points: Complexes, index: int, sidestep: float, end: complex) -> complex:
     if index == len(points) - 1 and end == end:
         return end
-    tangent = points[unsigned(min(index + 2, len(points) - 1))] - points[unsigned(max(index - 2, 0))]
+    tangent = (
+        points[unsigned(min(index + 2, len(points) - 1))] - points[unsigned(max(index - 2, 0))]
+    )
     return points[unsigned(index)] + tangent * complex(0, sidestep / (abs(tangent) + 1e-300))  # type: ignore[no-any-return]
 
 
 @subkernel
-def _advance(points: Complexes, end: complex, tolerance: float, joints: _Joints, step: int, side: int, parent: int) -> None:
+def _advance(
+    points: Complexes,
+    end: complex,
+    tolerance: float,
+    joints: _Joints,
+    step: int,
+    side: int,
+    parent: int,
+) -> None:
     """Move one joint as far as a piece from one of the joints before can go, by doubling and halving."""
     first, start = joints.indices[step - 1, parent], joints.positions[step - 1, parent]
     good, bad, stride = max(joints.indices[step, side], first), len(points), 1 if parent else 8
@@ -110,11 +131,15 @@ def _advance(points: Complexes, end: complex, tolerance: float, joints: _Joints,
 
 
 @subkernel
-def _cut_section(points: Complexes, start: complex, end: complex, tolerance: float, joints: _Joints) -> tuple[int, int]:
+def _cut_section(
+    points: Complexes, start: complex, end: complex, tolerance: float, joints: _Joints
+) -> tuple[int, int]:
     """Find few pieces from `start` to `end`; NaN leaves one free. Returns the count and last sidestep."""
     for side in range(len(SIDESTEPS)):
         joints.indices[0, side] = 0
-        joints.positions[0, side] = start if start == start else _joint(points, 0, SIDESTEPS[side] * tolerance, end)
+        joints.positions[0, side] = (
+            start if start == start else _joint(points, 0, SIDESTEPS[side] * tolerance, end)
+        )
     step = 0
     while True:
         step += 1
@@ -126,7 +151,10 @@ def _cut_section(points: Complexes, start: complex, end: complex, tolerance: flo
             if side == 0 and joints.indices[step, 0] <= joints.indices[step - 1, 0]:
                 # Both ends of one step are within the tolerance, so a line always serves.
                 following = joints.indices[step - 1, 0] + 1
-                joints.indices[step, 0], joints.positions[step, 0] = following, _joint(points, following, 0.0, end)
+                joints.indices[step, 0], joints.positions[step, 0] = (
+                    following,
+                    _joint(points, following, 0.0, end),
+                )
                 joints.bulges[step, 0], joints.parents[step, 0] = 0.0, 0
             if joints.indices[step, side] == len(points) - 1:
                 return step, side
@@ -153,18 +181,27 @@ def _vectorize(
     for curve in range(len(closed)):
         longest = max(longest, offsets[curve + 1] - offsets[curve])
     shape = longest + 1, len(SIDESTEPS)
-    joints = _Joints(np.empty(shape, np.int64), np.empty(shape, np.complex128), np.empty(shape), np.empty(shape, np.int64))
+    joints = _Joints(
+        np.empty(shape, np.int64),
+        np.empty(shape, np.complex128),
+        np.empty(shape),
+        np.empty(shape, np.int64),
+    )
     chain, fixed = np.empty(longest, np.complex128), np.empty(longest, np.complex128)
-    out, bulges = np.empty(offsets[-1] - offsets[0], np.complex128), np.zeros(offsets[-1] - offsets[0])
+    out, bulges = (
+        np.empty(offsets[-1] - offsets[0], np.complex128),
+        np.zeros(offsets[-1] - offsets[0]),
+    )
     counts, total = np.zeros(len(closed), np.int64), 0
     for curve in range(len(closed)):
-        own, own_corners = points[offsets[curve] : offsets[curve + 1]], corners[offsets[curve] : offsets[curve + 1]]
-        shift, size = _loop_start(own, own_corners) if closed[curve] else 0, 0
-        for k in range(len(own)):
-            source = (k + shift) % (len(own) - closed[curve])
-            if size == 0 or own[source] != chain[size - 1]:
-                chain[size], fixed[size] = own[source], own_corners[source]
-                size += 1
+        own, own_corners = (
+            points[offsets[curve] : offsets[curve + 1]],
+            corners[offsets[curve] : offsets[curve + 1]],
+        )
+        shift, size = _loop_start(own, own_corners) if closed[curve] else 0, len(own)
+        for k in range(size):
+            source = (k + shift) % (size - closed[curve])
+            chain[k], fixed[k] = own[source], own_corners[source]
         if closed[curve]:
             fixed[0] = fixed[size - 1] = fixed[0] if fixed[0] == fixed[0] else chain[0]
         at, first = total, 0
@@ -172,9 +209,14 @@ def _vectorize(
             out[at] = chain[0]
         for last in range(1, size):
             if last == size - 1 or fixed[last] == fixed[last]:
-                pieces, side = _cut_section(chain[first : last + 1], fixed[first], fixed[last], tolerance, joints)
+                pieces, side = _cut_section(
+                    chain[first : last + 1], fixed[first], fixed[last], tolerance, joints
+                )
                 for step in range(pieces, 0, -1):
-                    out[at + step], bulges[at + step - 1] = joints.positions[step, side], joints.bulges[step, side]
+                    out[at + step], bulges[at + step - 1] = (
+                        joints.positions[step, side],
+                        joints.bulges[step, side],
+                    )
                     side = joints.parents[step, side]
                 out[at], at, first = joints.positions[0, side], at + pieces, last
         counts[curve] = at + 1 - total if size else 0
@@ -184,6 +226,9 @@ def _vectorize(
 
 def vectorize(curves: AnyCurves, *, tolerance: float = 0.5, workers: int | None = None) -> Curves:
     """Replace each curve by connected lines and circular arcs within `tolerance`, broken at corners.
+
+    Every point of a curve is within `tolerance` of the result, and every point of the result within
+    it of the curve, except that the joint of a rounded corner may stand 1.4 times as far out.
 
     The result's `points` are the joints. `bulges[k]` is tan(angle / 4) of the piece that starts at
     point k, as in DXF: 0 for a line, and positive for an arc that turns clockwise on screen. SVG
@@ -198,22 +243,22 @@ def vectorize(curves: AnyCurves, *, tolerance: float = 0.5, workers: int | None 
     tolerance, workers = positive("tolerance", tolerance), count_workers(workers)
     given = as_curves(curves)
     pieces = split_at_gaps(given)
-    points = as_complex(pieces.points)
-    indices, apexes = corner_points(pieces, workers)
-    toward = apexes - points[indices]
-    corners = np.full(len(points), np.nan, np.complex128)
-    corners[indices] = points[indices] + toward * np.minimum(CORNER_REACH * tolerance / (abs(toward) + 1e-300), 1)
+    marked, corners = mark_corners(pieces, tolerance, workers)
+    points, closed = as_complex(marked.points), marked.closed
 
     def convert(start: int, stop: int) -> tuple[Complexes, Floats, Integers]:
-        offsets, closed = pieces.offsets[start : stop + 1], pieces.closed[start:stop]
-        return _vectorize(points, offsets, closed, corners, tolerance)
+        offsets = marked.offsets[start : stop + 1]
+        return _vectorize(points, offsets, closed[start:stop], corners, tolerance)
 
-    parts = map_chunks(convert, curve_chunks(pieces.offsets, workers), workers)
+    parts = map_chunks(convert, curve_chunks(marked.offsets, workers), workers)
     joints, bulges, counts = (np.concatenate(each) for each in zip(*parts, strict=True))
+    offsets = offsets_of(counts)
+    kept = np.diff(joints, append=np.nan) != 0  # repeated points give pieces of no length
+    kept[offsets[1:][counts > 0] - 1] = True
     return Curves(
-        as_pairs(joints),
-        offsets_of(counts),
-        bulges=bulges,
+        as_pairs(joints[kept]),
+        offsets_of(kept)[offsets],
+        bulges=bulges[kept],
         kind=given.kind,
         parameters=given.parameters | {"tolerance": tolerance},
         image_shape=given.image_shape,

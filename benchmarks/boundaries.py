@@ -29,12 +29,16 @@ DETECTORS: dict[str, Callable[[Array], Array]] = {
     "smooth_contours": lambda image: ac.smooth_contours(image).rasterize(),
     "smooth_contours, scales=3": lambda image: ac.smooth_contours(image, scales=3).rasterize(),
     "smooth_contours, color": lambda image: ac.smooth_contours(image, color=True).rasterize(),
-    "smooth_contours, scales=3, color": lambda image: ac.smooth_contours(image, scales=3, color=True).rasterize(),
+    "smooth_contours, scales=3, color": lambda image: ac.smooth_contours(
+        image, scales=3, color=True
+    ).rasterize(),
     "good_continuations": lambda image: ac.good_continuations(ac.level_lines(image)).rasterize(),
     "contrasted_edges": lambda image: ac.contrasted_edges(image).rasterize(),
     "EDPF": lambda image: peers.edpf(image).rasterize(),
 } | {
-    f"Canny, σ = 2, {high // 2} and {high}": lambda image, high=high: peers.canny(image, low=high / 2, high=high, sigma=2)
+    f"Canny, σ = 2, {high // 2} and {high}": lambda image, high=high: peers.canny(
+        image, low=high / 2, high=high, sigma=2
+    )
     for high in CANNY_THRESHOLDS
 }
 
@@ -52,7 +56,9 @@ def count_matches(detect: Callable[[Array], Array], image: Path, truth: Path) ->
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
     parser.add_argument("folder", type=Path)
     parser.add_argument("--split", help="train, val or test (default: all that the folder has)")
     parser.add_argument("--only", default="", help="run the detectors whose name holds this")
@@ -60,11 +66,18 @@ def main() -> None:
     images = sorted(options.folder.glob(f"images/{options.split or '*'}/*.jpg"))
     if not images:
         parser.error(f"there are no images/{options.split or 'SPLIT'}/*.jpg in {options.folder}")
-    truths = [options.folder / "groundTruth" / each.parent.name / f"{each.stem}.mat" for each in images]
-    print(f"{len(images)} images\n\n| Detector | Precision | Recall | F |\n| --- | --- | --- | --- |")
+    truths = [
+        options.folder / "groundTruth" / each.parent.name / f"{each.stem}.mat" for each in images
+    ]
+    print(
+        f"{len(images)} images\n\n| Detector | Precision | Recall | F |\n| --- | --- | --- | --- |"
+    )
     for name, detect in DETECTORS.items():
         if options.only in name:
-            calls = (joblib.delayed(count_matches)(detect, *pair) for pair in zip(images, truths, strict=True))
+            calls = (
+                joblib.delayed(count_matches)(detect, *pair)
+                for pair in zip(images, truths, strict=True)
+            )
             matched, found, recalled, drawn = np.sum(joblib.Parallel(n_jobs=-1)(calls), axis=0)
             precision, recall = matched / max(found, 1), recalled / drawn
             f_measure = 2 * precision * recall / (precision + recall or 1)

@@ -15,7 +15,7 @@ from .sampling import Samples
 
 NEAR_CONTINUATION = 1.0
 OVERLAP = 0.5
-AHEAD = 2.0
+AHEAD, AROUND = 2.5, 1.5  # the disk in front of a terminator that must hold no continuation
 ISOLATION = 0.5
 SAME_CORNER = 1.5
 # A sharp corner's level lines fan out along its bisector, up to this many times further.
@@ -56,9 +56,7 @@ def _clear(
         supported = _touches(on_runs, piece, NEAR_CONTINUATION * delta, (0, 0), found)
         if row["is_terminator"] or row["angle"] > U_TURN:
             ahead = row["tip"] + row["outward"] * (AHEAD * delta)
-            stays[index] = supported and not find_near(
-                on_runs, ahead, NEAR_CONTINUATION * delta, found[:1]
-            )
+            stays[index] = supported and not find_near(on_runs, ahead, AROUND * delta, found[:1])
         else:
             stays[index] = supported or _touches(on_pieces, piece, OVERLAP * delta, own, found)
     return stays
@@ -75,7 +73,7 @@ def clear(rows: Array, samples: Samples, runs: Array, delta: float) -> Array:
         samples.vertices[
             vertex_indices(samples, runs["curve"], runs["first"] - 1, runs["count"] + 2)
         ],
-        NEAR_CONTINUATION * delta,
+        AROUND * delta,
     )
     on_pieces = new_grid(pieces[: offsets[sure]], OVERLAP * delta)
     return rows.compress(_clear(rows, pieces, offsets, on_runs, on_pieces, delta))

@@ -17,9 +17,9 @@ from .sampling import IMAGE_DELTA, cut_pieces, sample, take_census
 
 
 def _gradient_norms(image: Floats) -> Floats:
-    """At the centre of each cell of four pixels; 0 where one is missing."""
+    """At the centre of each cell of four pixels; -1 where one is missing."""
     falling, rising = image[1:, 1:] - image[:-1, :-1], image[:-1, 1:] - image[1:, :-1]
-    return np.asarray(np.fmax(np.sqrt((falling**2 + rising**2) / 2), 0))
+    return np.asarray(np.fmax(np.sqrt((falling**2 + rising**2) / 2), -1))
 
 
 def contrasted_edges(
@@ -34,7 +34,8 @@ def contrasted_edges(
     """Find the pieces of level lines along which the gradient is too strong to be chance.
 
     Samples are 2 px apart. A piece of n samples whose weakest gradient norm is reached by a share p
-    of the image's non-zero gradients has NFA = (number of pieces) p^n. `levels`, `step` and `mask`
+    of the image's non-zero gradients has NFA = (number of pieces) p^n. In an image of two values, p is
+    a share of all the gradients. `levels`, `step` and `mask`
     are those of `level_lines`. The result has `log_nfa`, `levels`, `sample_counts`, `contrasts` (that
     weakest norm, in the image's units per pixel) and `sources`, which index those level lines.
 
@@ -59,7 +60,11 @@ def contrasted_edges(
     columns = samples.vertices.real.astype(np.int64).clip(0, norms.shape[1] - 1)
     rows = samples.vertices.imag.astype(np.int64).clip(0, norms.shape[0] - 1)
     distinct, ranks, counts = np.unique(norms, return_inverse=True, return_counts=True)
-    at_least = np.cumsum((counts * (distinct > 0))[::-1])[::-1]
+    # All the gradients of a mask are on its outline, which stands out only against the flat pixels.
+    is_mask = not (
+        (checked.counts > 0) & (checked.counts < 255) | (abs(checked.counts - 127.5) > 127.5)
+    ).any()
+    at_least = np.cumsum((counts * (distinct >= 0 if is_mask else distinct > 0))[::-1])[::-1]
     shares = np.where(distinct > 0, at_least / at_least.max(initial=1), np.inf)
     p = shares[ranks.reshape(norms.shape)[rows, columns]]
 

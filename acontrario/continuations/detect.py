@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import Array, Complexes, Integers, as_complex, as_pairs, offsets_of, ranges
+from ..arrays import Array, as_pairs
 from ..breaks import Breakings
 from ..checks import non_negative, one_of, positive
 from ..curves import Curves, as_curves
@@ -24,7 +24,7 @@ FIXED_ANGLES = {"corrected": 2, "published": 0}
 AnyCurves = Curves | Sequence[ArrayLike] | Array
 
 
-class _Problem(NamedTuple):
+class Problem(NamedTuple):
     """The checked arguments that both detectors share."""
 
     given: Curves
@@ -43,15 +43,15 @@ def right_angle_limit(delta: float) -> float:
     return math.acos(min(1 / (2 * positive("delta", delta)), 1))
 
 
-def _pose(
+def pose(
     curves: AnyCurves,
-    epsilon: float,
-    delta: float | None,
-    max_angle: float | None,
-    precision: float | None,
-    exponent: str,
-    workers: int | None,
-) -> _Problem:
+    epsilon: float = 1.0,
+    delta: float | None = None,
+    max_angle: float | None = None,
+    precision: float | None = PRECISION,
+    exponent: str = "corrected",
+    workers: int | None = None,
+) -> Problem:
     given, workers = as_curves(curves), count_workers(workers)
     census = take_census(given, delta, workers)
     if max_angle is None:
@@ -67,11 +67,11 @@ def _pose(
         "precision": max(float(precision or 0), NO_PRECISION),
         "exponent": one_of("exponent", exponent, FIXED_ANGLES),
     }
-    return _Problem(given, census, parameters, workers)
+    return Problem(given, census, parameters, workers)
 
 
-def _analyse(
-    problem: _Problem, run_epsilon: float, gap_epsilon: float | None
+def analyse(
+    problem: Problem, run_epsilon: float, gap_epsilon: float | None
 ) -> tuple[Samples, Array | None, Array]:
     """The samples, the raw breakings if asked for, and the continuations between those of ε = 1."""
     settings, workers = problem.parameters, problem.workers
@@ -154,8 +154,8 @@ def good_continuations(
     >>> good.sources, good.lengths.round()
     (array([1]), array([40.]))
     """
-    problem = _pose(curves, epsilon, delta, max_angle, precision, exponent, workers)
-    samples, _, runs = _analyse(problem, epsilon, 1.0 if split else None)
+    problem = pose(curves, epsilon, delta, max_angle, precision, exponent, workers)
+    samples, _, runs = analyse(problem, epsilon, 1.0 if split else None)
     counts = np.minimum(runs["count"] + 1, np.diff(samples.offsets)[runs["curve"]] - 1)
     return cut_pieces(
         problem.given,
@@ -212,9 +212,9 @@ def breakings(
     >>> sorted((breakings(square, delta=2).points.round(2) + 0).tolist())
     [[0.0, 0.0], [0.0, 50.0], [50.0, 0.0], [50.0, 50.0]]
     """
-    problem = _pose(curves, epsilon, delta, max_angle, precision, exponent, workers)
+    problem = pose(curves, epsilon, delta, max_angle, precision, exponent, workers)
     delta = problem.census.delta
-    samples, rows, runs = _analyse(problem, 1.0, max(epsilon, 1.0))
+    samples, rows, runs = analyse(problem, 1.0, max(epsilon, 1.0))
     assert rows is not None
     rows = rows.take(np.argsort(rows["log_nfa"], kind="stable"))
     if clear:
@@ -240,33 +240,3 @@ def breakings(
         statistics=problem.statistics,
         image_shape=given.image_shape,
     )
-
-
-def corner_points(curves: Curves, workers: int) -> tuple[Integers, Complexes]:
-    """For each corner of each gapless curve, its outermost point and where its two sides meet."""
-    problem = _pose(curves, 1.0, None, None, PRECISION, "corrected", workers)
-    samples, rows, _ = _analyse(problem, 1.0, 1.0)
-    assert rows is not None
-    # Successive samples report the same corner, and the best speaks for them.
-    vertices = samples.offsets[rows["curve"]] + rows["sample"]
-    groups = np.cumsum(np.diff(vertices, prepend=-2) > 1)
-    leading = np.searchsorted(rows["curve"], rows["curve"])
-    wraps = (vertices == samples.offsets[rows["curve"] + 1] - 2) & (rows["sample"][leading] == 0)
-    renamed = np.arange(len(rows) + 1)
-    renamed[groups[wraps]] = groups[leading[wraps]]
-    groups = renamed[groups]
-    rows = rows[_best_of_each(groups, rows["log_nfa"])]
-
-    owners = samples.curves[rows["curve"]]
-    bases, sizes = curves.offsets[owners], (curves.point_counts - curves.closed)[owners]
-    around = clearing.vertex_indices(samples, rows["curve"], rows["sample"] - 1, np.full(len(rows), 4))
-    firsts, lasts = samples.segments[around].reshape(-1, 4).T[[0, 3]] - bases
-    counts = (lasts - firsts) % sizes + 1
-    indices = np.repeat(bases, counts) + ranges(firsts, counts) % np.repeat(sizes, counts)
-    inward = -(as_complex(curves.points)[indices] * np.repeat(rows["outward"].conj(), counts)).real
-    return indices[_best_of_each(np.repeat(np.arange(len(rows)), counts), inward)], rows["corner"]
-
-
-def _best_of_each(groups: Integers, costs: Array) -> Integers:
-    order = np.lexsort((costs, groups))
-    return order[np.diff(groups[order], prepend=-1) > 0]

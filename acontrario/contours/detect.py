@@ -129,7 +129,9 @@ def smooth_contours(
     scales = whole_number("scales", scales, minimum=1, maximum=MAX_SCALES)
     color = bool(one_of("color", color, (False, True)))
     if candidates is not None and (scales > 1 or color):
-        raise ValueError("candidates belong to one scale and one channel: leave out scales and color")
+        raise ValueError(
+            "candidates belong to one scale and one channel: leave out scales and color"
+        )
     checked = check_image(image, mask, color=color)
     settings = Settings(
         math.log10(epsilon),

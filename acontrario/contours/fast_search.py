@@ -16,6 +16,7 @@ from .blur import SIGMA
 from .guesses import count_losses, score_of, sum_scores
 from .search import (
     LONGEST_TABULATED,
+    SHARP_GAIN,
     Bench,
     Chain,
     lay_out,
@@ -150,6 +151,7 @@ def search_fast(
     for k in range(len(points) - 1):
         step = points[k + 1] - points[k]
         steps[k] = np.sqrt(np.float32(step.real**2 + step.imag**2))
+    gain = (1 + SHARP_GAIN) / 2 if test.sharp_tail else 1.0
     hopeful, tried = np.empty(n, np.bool_), np.empty(n, np.int64)
     guide = Guide(np.empty((3, n)), np.empty(n), np.empty(n), hopeful, tried, np.empty(n))
 
@@ -173,7 +175,7 @@ def search_fast(
         sum_scores(losses[start:stop], size, total, guide.scores)
         for span in range(spans.fewest, spans.most + 1):
             guide.needed[span] = z_needed[int(min(span * spacing, LONGEST_TABULATED))]
-            guide.to_z[span] = math.sqrt(spacing / (span + 1))
+            guide.to_z[span] = math.sqrt(spacing / (span + 1)) * gain
         if _mark_hopeful(guide, total, spans):
             chain = Chain(number, room[:total], size, meaningful[:total])
             spans = Spans(spans.fewest, min(spans.first_sweep, spans.most), spans.most)

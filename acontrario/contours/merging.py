@@ -18,7 +18,11 @@ FEWEST_NEW_POINTS = 4
 
 
 def _tangents(curves: Curves) -> Complexes:
-    points, index, counts = as_complex(curves.points), np.arange(len(curves.points)), curves.point_counts
+    points, index, counts = (
+        as_complex(curves.points),
+        np.arange(len(curves.points)),
+        curves.point_counts,
+    )
     before = np.maximum(index - 2, np.repeat(curves.offsets[:-1], counts))
     after = np.minimum(index + 2, np.repeat(curves.offsets[1:] - 1, counts))
     steps = points[after] - points[before]
@@ -26,7 +30,9 @@ def _tangents(curves: Curves) -> Complexes:
 
 
 @kernel
-def _repeats(points: Complexes, tangents: Complexes, others: Grid, their_tangents: Complexes) -> Booleans:
+def _repeats(
+    points: Complexes, tangents: Complexes, others: Grid, their_tangents: Complexes
+) -> Booleans:
     repeats, found = np.zeros(len(points), np.bool_), np.empty(len(others.points) + 1, np.int32)
     for index in range(len(points)):
         for k in found[: find_near(others, points[index], others.cell / 2, found)]:
@@ -52,16 +58,25 @@ def _without(curves: Curves, dropped: Booleans) -> Curves:
     assert curves.arcs is not None
     owners, kept = _owners(curves), ~dropped
     starts = np.flatnonzero(kept & (np.diff(owners, prepend=-1) > 0) | kept & np.roll(dropped, 1))
-    stops = np.flatnonzero(kept & (np.diff(owners, append=len(curves)) > 0) | kept & np.roll(dropped, -1)) + 1
+    stops = (
+        np.flatnonzero(
+            kept & (np.diff(owners, append=len(curves)) > 0) | kept & np.roll(dropped, -1)
+        )
+        + 1
+    )
     sources, counts = owners[starts], stops - starts
     firsts, sizes = starts - curves.offsets[sources], (curves.point_counts - curves.closed)[sources]
 
     # On a loop, the stretch that ends at the repeated point goes on into the one that starts there.
     leading = np.searchsorted(sources, sources)
-    joins = curves.closed[sources] & (firsts > 0) & (firsts + counts > sizes) & (firsts[leading] == 0)
+    joins = (
+        curves.closed[sources] & (firsts > 0) & (firsts + counts > sizes) & (firsts[leading] == 0)
+    )
     counts[joins] += counts[leading[joins]] - 1
     counts[leading[joins]] = 0
-    sources, firsts, counts, sizes = (each[counts >= FEWEST_NEW_POINTS] for each in (sources, firsts, counts, sizes))
+    sources, firsts, counts, sizes = (
+        each[counts >= FEWEST_NEW_POINTS] for each in (sources, firsts, counts, sizes)
+    )
 
     pieces = curves[sources]
     assert pieces.arcs is not None
@@ -74,9 +89,16 @@ def _without(curves: Curves, dropped: Booleans) -> Curves:
     arcs = arcs[(first < counts[piece]) & (first + spans >= 0)]
     log_nfa = np.full(len(pieces), np.inf)
     np.minimum.at(log_nfa, arcs["curve"], arcs["log_nfa"])
-    rows = ranges(firsts, counts) % np.repeat(sizes, counts) + np.repeat(curves.offsets[sources], counts)
+    rows = ranges(firsts, counts) % np.repeat(sizes, counts) + np.repeat(
+        curves.offsets[sources], counts
+    )
     return Curves(
-        curves.points[rows], offsets_of(counts), log_nfa=log_nfa, scales=pieces.scales, channels=pieces.channels, arcs=arcs
+        curves.points[rows],
+        offsets_of(counts),
+        log_nfa=log_nfa,
+        scales=pieces.scales,
+        channels=pieces.channels,
+        arcs=arcs,
     )
 
 

@@ -79,8 +79,8 @@ def _apply(test: Test, arc: Arc, length: float) -> tuple[Array, Array, Verdict, 
     count = gather_band(arc, test.difference, band)
     bound_u(band, count, test.offset, tally)
     settle_u(band, count, tally)
-    verdict = best_operator(tally, test.operators, 1)
-    return band.pixels[:count], band.zones[:count], verdict, log_nfa_of(test, length, verdict.z)
+    verdict = best_operator(tally, test, 1)
+    return band.pixels[:count], band.zones[:count], verdict, log_nfa_of(test, length, verdict)
 
 
 def arc_operator(

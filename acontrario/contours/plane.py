@@ -7,6 +7,7 @@ import numpy as np
 
 from ..arrays import Array, Floats, as_complex, offsets_of, ranges, read_only
 from ..curves import Curves
+from ..quantization import median_magnitude
 from ..threads import curve_chunks, join_rows, map_chunks
 from .arcs import WIDTHS
 from .blur import blur
@@ -17,6 +18,10 @@ from .search import FOUND, minimal_steps, search_exhaustive, search_published, t
 from .validation import OFFSET, Test, log_number_of_tests
 
 SEARCHES = {"fast": search_fast, "published": search_published, "exhaustive": search_exhaustive}
+
+# Subsampling correlates noise, so that it forms short smooth edges about as tall as its own D. They
+# are discounted as rounding is, by an offset of this many times the median of |D|.
+NOISE_OFFSET = 2.0
 
 ARCS = np.dtype(
     [
@@ -45,12 +50,13 @@ class Settings(NamedTuple):
     search: str
     workers: int
     log_planes: float = 0.0  # log10 of the factor by which other planes multiply the tests
+    coarse: bool = False  # the plane is a subsampled one
 
 
 def _search(
     test: Test, candidates: Curves, settings: Settings, z_needed: Floats
 ) -> tuple[Array, int]:
-    points, minimal = as_complex(candidates.points), minimal_steps(z_needed)
+    points, minimal = as_complex(candidates.points), minimal_steps(z_needed, test.sharp_tail)
 
     def search(start: int, stop: int) -> tuple[Array, int]:
         offsets = candidates.offsets[start : stop + 1]
@@ -129,6 +135,7 @@ def new_test(difference: Floats, valid_pixels: int, settings: Settings) -> Test:
         settings.log_epsilon,
         math.sqrt(valid_pixels),
         settings.operators,
+        settings.coarse,
     )
 
 
@@ -152,12 +159,18 @@ def detect_in_plane(
     test = new_test(plane, valid_pixels, settings)
     z_needed = tabulate_z_needed(test.log_tests, test.log_epsilon)
     # Steps along a chain average at most about √2, so shorter chains hold no arc long enough.
-    fewest = 2 if settings.search == "exhaustive" else max(int(0.75 * minimal_steps(z_needed)), 2)
+    fewest = (
+        2
+        if settings.search == "exhaustive"
+        else max(int(0.75 * minimal_steps(z_needed, test.sharp_tail)), 2)
+    )
     _, chains = difference_and_candidates(
         plane, valid_pixels, settings.workers, fewest if candidates is None else None
     )
     candidates = chains if candidates is None else candidates
     assert candidates is not None
+    if settings.coarse:
+        test = test._replace(offset=max(test.offset, NOISE_OFFSET * median_magnitude(plane)))
     found, tested = (
         _search(test, candidates, settings, z_needed) if plane.size else (np.empty(0, FOUND), 0)
     )

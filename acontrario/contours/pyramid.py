@@ -9,46 +9,48 @@ import numpy as np
 from ..arrays import Floats
 from ..curves import Curves
 from ..images import CheckedImage, luminance
-from ..jit import kernel, subkernel
+from .blur import blur
 from .merging import merge_planes
 from .plane import Settings, detect_in_plane
 
 
-@subkernel
-def _mean_of_valid(a: float, b: float, c: float, d: float) -> float:
-    total = count = 0.0
-    for value in (a, b, c, d):
-        total, count = total + (value if value == value else 0.0), count + (value == value)
-    return total / count if count > 2 else math.nan
+def _median_filter(plane: Floats, valid_pixels: int) -> Floats:
+    """The median of 5 x 5 pixels, where all of them are valid."""
+    import cv2
+
+    if valid_pixels == plane.size:
+        return cv2.medianBlur(plane.astype(np.float32), 5).astype(np.float64)
+    missing = np.isnan(plane)
+    medians = cv2.medianBlur(np.where(missing, 0, plane).astype(np.float32), 5)
+    return np.where(cv2.dilate(missing.view(np.uint8), np.ones((5, 5), np.uint8)), plane, medians)
 
 
-@kernel
-def halve(plane: Floats) -> Floats:
-    """The mean of each block of 2 x 2 pixels, if at most one of them is missing.
+def _halve(plane: Floats, valid_pixels: int, workers: int) -> Floats:
+    """Subsample by 2, after a median and a Gaussian of σ = 1.5: the method's twice, and a 2 x 2 mean.
 
-    Blocks share no pixel, so white noise stays white and the null model holds at every scale. A
-    Gaussian pyramid would correlate neighbours.
+    The median removes the thin lines and texture that the finer scale has dealt with, and keeps steps.
     """
-    half = np.empty((plane.shape[0] // 2, plane.shape[1] // 2))
-    for y in range(len(half)):
-        upper, lower, out = plane[2 * y], plane[2 * y + 1], half[y]
-        for x in range(len(out)):
-            out[x] = _mean_of_valid(upper[2 * x], upper[2 * x + 1], lower[2 * x], lower[2 * x + 1])
-    return half
+    if plane.size == 0:
+        return plane
+    blurred = blur(_median_filter(plane, valid_pixels), valid_pixels, workers)
+    blurred = blur(blurred, valid_pixels, workers)
+    height, width = (size // 2 * 2 for size in plane.shape)
+    rows = blurred[0:height:2] + blurred[1:height:2]
+    return (rows[:, 0:width:2] + rows[:, 1:width:2]) / 4
 
 
 def _channels(counts: Floats) -> Iterator[Floats]:
     """Luminance, red less green, and blue less yellow.
 
-    The differences are halved to span the range of luminance, as JPEG's do, so one Q serves all.
+    The differences have unit norm in RGB, so that they carry the noise and rounding of one channel.
     """
     if counts.ndim == 2:
         yield counts
         return
     red, green, blue = np.moveaxis(counts, 2, 0)
     yield luminance(counts)
-    yield (red - green) / 2
-    yield (blue - (red + green) / 2) / 2
+    yield (red - green) / math.sqrt(2)
+    yield (2 * blue - red - green) / math.sqrt(6)
 
 
 def _in_image(contours: Curves, scale: int, channel: int) -> Curves:
@@ -76,9 +78,9 @@ def detect_in_pyramid(image: CheckedImage, octaves: int, settings: Settings) -> 
     found, tested = {}, 0
     for channel, plane in enumerate(_channels(image.counts)):
         for octave in range(octaves):
-            coarser = halve(plane) if octave + 1 < octaves else plane
             valid = plane.size if complete else int(np.count_nonzero(plane == plane))
-            contours, count = detect_in_plane(plane, valid, settings)
+            coarser = _halve(plane, valid, settings.workers) if octave + 1 < octaves else plane
+            contours, count = detect_in_plane(plane, valid, settings._replace(coarse=octave > 0))
             found[octave, channel] = _in_image(contours, 2**octave, channel)
             plane, tested = coarser, tested + count
     return merge_planes([found[key] for key in sorted(found)]), tested

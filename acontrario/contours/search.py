@@ -27,6 +27,7 @@ FOUND = np.dtype(
     + [(name, np.float64) for name in ("u", "length", "curvature", "log_nfa")]
 )
 LONGEST_TABULATED = 256
+SHARP_GAIN = 1.25  # by which the sharp tail raises the z of a short, perfect contour
 
 
 class Chain(NamedTuple):
@@ -63,10 +64,10 @@ def tabulate_z_needed(log_tests: float, log_epsilon: float) -> Floats:
     return table
 
 
-def minimal_steps(z_needed: Floats) -> int:
+def minimal_steps(z_needed: Floats, sharp_tail: bool = False) -> int:
     """Equation (12): the shortest arc that a perfect contour would validate."""
     n = np.arange(1, len(z_needed)) * WIDTHS[-1]
-    enough = np.sqrt(3 * n * n / (2 * n + 1)) >= z_needed[1:]
+    enough = np.sqrt(3 * n * n / (2 * n + 1)) * (SHARP_GAIN if sharp_tail else 1) >= z_needed[1:]
     return int(np.argmax(enough)) + 1 if enough.any() else len(z_needed)
 
 
@@ -84,14 +85,14 @@ def validate(bench: Bench, chain: Chain, arc: Arc, first: int, last: int) -> flo
     needed = bench.z_needed[int(min(length, LONGEST_TABULATED))]
     count = gather_band(arc, test.difference, band)
     bound_u(band, count, test.offset, tally)
-    verdict = best_operator(tally, test.operators, FEWEST_PIXELS)
+    verdict = best_operator(tally, test, FEWEST_PIXELS)
     if verdict.operator < 0:
         return 1e-9
     if verdict.z < needed:
         return needed - verdict.z  # type: ignore[no-any-return]
     settle_u(band, count, tally)
-    verdict = best_operator(tally, test.operators, FEWEST_PIXELS)
-    log_nfa = log_nfa_of(test, length, verdict.z)
+    verdict = best_operator(tally, test, FEWEST_PIXELS)
+    log_nfa = log_nfa_of(test, length, verdict)
     if log_nfa > test.log_epsilon:
         return 1e-9
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..arrays import Array, Floats, Integers
 from ..jit import kernel, subkernel, unsigned
-from ..nfa import mann_whitney_z, normal_tail
+from ..nfa import mann_whitney_bound, mann_whitney_z, normal_tail, z_of_tail
 from .arcs import FIRST_BRIGHT_ZONE, GAPS, WIDTHS, Band
 from .blur import SIGMA
 
@@ -26,6 +26,7 @@ class Test(NamedTuple):
     log_epsilon: float
     longest: float  # √(XY), the longest arc that Equation (9) counts
     operators: int  # bit k is set if operator k is tried
+    sharp_tail: bool  # beyond the paper: where it is lower, bound the tail of U by counting
 
 
 class Tally(NamedTuple):
@@ -54,9 +55,14 @@ def log_number_of_tests(pixels: int) -> float:
 
 
 @subkernel
-def log_nfa_of(test: Test, length: float, z: float) -> float:
+def log_nfa_of(test: Test, length: float, verdict: Verdict) -> float:
     """Equation (10)."""
-    return test.log_tests + 2 * math.log10(length) + normal_tail(z)
+    log_p = 0.0
+    if verdict.operator >= 0:
+        log_p = normal_tail(mann_whitney_z(verdict.u, float(verdict.n), float(verdict.m)))
+    if test.sharp_tail:
+        log_p = min(log_p, mann_whitney_bound(verdict.u, verdict.n, verdict.m))
+    return test.log_tests + 2 * math.log10(length) + log_p
 
 
 @kernel
@@ -135,7 +141,7 @@ def settle_u(band: Band, count: int, tally: Tally) -> None:
 
 
 @subkernel
-def best_operator(tally: Tally, operators: int, fewest: int) -> Verdict:
+def best_operator(tally: Tally, test: Test, fewest: int) -> Verdict:
     """The operator with the largest z. They share L, so it also has the smallest NFA."""
     best = Verdict(-math.inf, -1, 0, 0, 0.0)
     for gap in range(2):
@@ -146,8 +152,11 @@ def best_operator(tally: Tally, operators: int, fewest: int) -> Verdict:
             for inner in range(gap, ring):
                 doubled += tally.doubled_u[ring, inner] + tally.doubled_u[inner, ring]
             operator = 2 * (ring - 1) + gap
-            if ring and operators >> operator & 1 and min(n, m) >= fewest:
+            if ring and test.operators >> operator & 1 and min(n, m) >= fewest:
                 z = mann_whitney_z(doubled / 2, float(n), float(m))
+                log_p = mann_whitney_bound(doubled / 2, n, m) if test.sharp_tail else 0.0
+                if log_p < -3:
+                    z = max(z, z_of_tail(log_p))
                 if z > best.z:
                     best = Verdict(z, operator, n, m, doubled / 2)
     return best

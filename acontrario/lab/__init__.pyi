@@ -1,5 +1,9 @@
 from . import peers as peers
 from . import scenes as scenes
+from .explorers.continuations import explore_continuations as explore_continuations
+from .explorers.contours import explore_contours as explore_contours
+from .explorers.operator import explore_operator as explore_operator
+from .explorers.scale_space import explore_scale_space as explore_scale_space
 from .measures import Estimate as Estimate
 from .measures import agreement as agreement
 from .measures import best_time as best_time

@@ -1,5 +1,7 @@
 """Other detectors, from OpenCV and scikit-image, in our coordinates. Each sees the image as 8-bit grey."""
 
+from typing import Any
+
 import cv2
 import numpy as np
 from numpy.typing import ArrayLike
@@ -31,12 +33,17 @@ def lsd(image: ArrayLike) -> Curves:
     return Curves(points, offsets, kind="line segments", image_shape=pixels.shape)
 
 
-def edpf(image: ArrayLike) -> Curves:
-    """OpenCV's parameter-free Edge Drawing, which gives whole pixels."""
-    pixels, detector = _grey_bytes(image), cv2.ximgproc.createEdgeDrawing()  # type: ignore[attr-defined]
-    parameters = cv2.ximgproc.EdgeDrawing.Params()  # type: ignore[attr-defined]
+def edpf_detector() -> Any:
+    module: Any = cv2.ximgproc
+    detector, parameters = module.createEdgeDrawing(), module.EdgeDrawing.Params()
     parameters.PFmode = True
     detector.setParams(parameters)
+    return detector
+
+
+def edpf(image: ArrayLike) -> Curves:
+    """OpenCV's parameter-free Edge Drawing, which gives whole pixels."""
+    pixels, detector = _grey_bytes(image), edpf_detector()
     detector.detectEdges(pixels)
     chains = [np.reshape(chain, (-1, 2)) for chain in detector.getSegments()]
     points, offsets = (

@@ -3,6 +3,7 @@
 Shapes are rendered from their signed distance, as a step blurred by a Gaussian of `blur` px.
 """
 
+import itertools
 from collections.abc import Sequence
 
 import numpy as np
@@ -11,6 +12,8 @@ from scipy import ndimage, special
 
 from ..arrays import Array, Floats
 from ..checks import one_of
+from ..images import check_image, to_grey
+from ..quantization import extremes
 
 Shape = tuple[int, int]
 NOISES = ("uniform", "gaussian", "faint gaussian", "black and white", "gaussian over gradient")
@@ -91,7 +94,7 @@ def _distance_to_path(shape: Shape, path: Floats, reach: float) -> Floats:
     """The distance from each pixel to a polyline, exact up to `reach`."""
     x, y = grid(shape)
     pixels, distance = x + 1j * y, np.full(shape, reach)
-    for start, end in zip(path[:-1], path[1:], strict=True):
+    for start, end in itertools.pairwise(path):
         low = np.floor(np.minimum(start, end) - reach).clip(0).astype(int)
         high = np.ceil(np.maximum(start, end) + reach + 1).clip(0).astype(int)
         box, step = np.s_[low[1] : high[1], low[0] : high[0]], complex(*(end - start))
@@ -170,6 +173,14 @@ def noise(kind: str, shape: Shape = (256, 256), *, seed: int | np.random.Generat
             return add_noise(np.full(shape, 128.0), 30 if kind == "gaussian" else 2, seed=random)
 
 
+def _gaussian(pixels: Floats, sigma: float) -> Floats:
+    import cv2
+
+    return (
+        cv2.GaussianBlur(pixels, (0, 0), sigma, borderType=cv2.BORDER_REFLECT) if sigma else pixels
+    )
+
+
 def zoom_out(image: ArrayLike, factor: float) -> Floats:
     """Gaussian subsampling, with σ = 0.8 √(factor² - 1).
 
@@ -178,12 +189,38 @@ def zoom_out(image: ArrayLike, factor: float) -> Floats:
     if not factor >= 1:
         raise ValueError(f"factor must be 1 or more, not {factor}")
     pixels = np.asarray(image, np.float64)
-    pixels = ndimage.gaussian_filter(pixels, 0.8 * np.sqrt(factor**2 - 1), axes=(0, 1))
+    pixels = _gaussian(pixels, 0.8 * np.sqrt(factor**2 - 1))
     for axis in (0, 1):
         size = pixels.shape[axis]
-        positions = (np.arange(int(size / factor)) + 0.5) * factor - 0.5
+        positions = np.minimum(
+            (np.arange(max(int(size / factor), 1)) + 0.5) * factor - 0.5, size - 1
+        )
         before = positions.astype(int)
         share = (positions - before).reshape(-1, *[1] * (pixels.ndim - 1 - axis))
         after = pixels.take(np.minimum(before + 1, size - 1), axis)
         pixels = (1 - share) * pixels.take(before, axis) + share * after
     return pixels
+
+
+def _as_floats(image: ArrayLike) -> Floats:
+    """Grey or RGB in the image's units, with NaN where it is missing."""
+    counts, scale, _ = check_image(image, color=True)
+    return scale.origin + scale.unit * counts
+
+
+def degrade(
+    image: ArrayLike, *, blur: float = 0, noise: float = 0, scale: float = 1, seed: int = 0
+) -> Floats:
+    """Any image blurred, then with Gaussian noise in its own units, then zoomed out by `scale`."""
+    pixels = _gaussian(_as_floats(image), blur)
+    if noise:  # the same in every channel, so that grey gets all of it
+        grain = np.random.default_rng(seed).normal(0, noise, pixels.shape[:2])
+        pixels += grain if pixels.ndim == 2 else grain[..., None]
+    return zoom_out(pixels, scale) if scale > 1 else pixels
+
+
+def change_contrast(image: ArrayLike, *, gamma: float) -> Floats:
+    """Any image in grey, through a power law that keeps the ends of its range."""
+    grey = to_grey(image)
+    low, high = extremes(grey.reshape(-1))
+    return low + (high - low) * ((grey - low) / (high - low)) ** gamma if high > low else grey

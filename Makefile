@@ -1,0 +1,35 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: setup figures lab test test-browser lint benchmarks
+
+.venv/installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --editable ".[test,lint]"
+	touch $@
+
+setup: .venv/installed
+	$(BIN)/acontrario compile
+
+figures: setup
+	$(BIN)/acontrario reproduce
+
+lab: setup
+	$(BIN)/acontrario lab
+
+test: setup
+	$(BIN)/pytest
+
+# Needs Chromium, as `chromium` on PATH or at the path in CHROMIUM.
+test-browser: setup
+	$(BIN)/pytest -m browser tests/test_browser.py
+
+lint: .venv/installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+benchmarks: setup
+	for name in contours level_lines surface explorers commands; do \
+		$(BIN)/python benchmarks/$$name.py || exit; \
+	done

@@ -1,0 +1,1 @@
+"""Interactive explorers, built on ipywidgets. Each is one call in a notebook."""

@@ -1,0 +1,25 @@
+# conda env create -f environment.yml && conda activate acontrario && pip install --no-deps -e .
+name: acontrario
+channels:
+  - conda-forge
+dependencies:
+  - python>=3.11
+  - pip
+  - imagecodecs>=2024.9
+  - ipykernel>=6.29
+  - ipywidgets>=8.1
+  - joblib>=1.4
+  - jupyterlab>=4.2
+  - lazy-loader>=0.4
+  - matplotlib-base>=3.9
+  - nbconvert-core>=7.16
+  - numba>=0.61
+  - numpy>=2.0
+  - orjson>=3.10
+  - papermill>=2.6
+  - pillow>=11
+  - py-opencv>=4.10
+  - scikit-image>=0.25
+  - scipy>=1.13
+  - tifffile>=2024.9
+  - tqdm>=4.66

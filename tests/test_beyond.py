@@ -1,0 +1,154 @@
+"""Scales, colour and vector output."""
+
+import math
+
+import numpy as np
+import pytest
+import shapely
+from conftest import assert_same, radii
+
+import acontrario as ac
+from acontrario import lab
+from acontrario.images import REC_601
+from acontrario.lab import scenes
+
+
+def isoluminant(left, change):
+    """Red on one side and green on the other, of the same luminance."""
+    return 128 + change * (left[..., None] - 0.5) * np.array([1, -REC_601[0] / REC_601[1], 0])
+
+
+def test_a_blurred_step_is_found_once_and_in_place():
+    image = scenes.add_noise(
+        scenes.step((256, 256), blur=5, dark=80, contrast=100, shift=3), 8, seed=0
+    )
+    assert len(ac.smooth_contours(image)) == 0
+    found = ac.smooth_contours(image, scales=4)
+    assert found.scales.min() > 1 and 220 < found.lengths.sum() < 280
+    assert found.points[:, 0].mean() == pytest.approx(130.5, abs=0.4)
+
+
+@pytest.mark.parametrize("colour", [(1, 1, 1), (1, 0.2, 0.6)])
+def test_a_sharp_edge_comes_once_from_the_finest_scale(disk, colour):
+    found = ac.smooth_contours(disk[..., None] * colour, scales=3, color=True)
+    assert found.closed.tolist() == [True] and (found.scales[0], found.channels[0]) == (1, 0)
+    assert abs(radii(found.points) - 30.3).max() < 0.1
+
+
+def test_the_added_tests_are_counted(disk):
+    rgb = np.dstack([disk] * 3)
+    plain = ac.smooth_contours(rgb).log_nfa[0]
+    for options, planes in (
+        ({"scales": 2}, 2),
+        ({"color": True}, 3),
+        ({"scales": 3, "color": True}, 9),
+    ):
+        assert ac.smooth_contours(rgb, **options).log_nfa[0] - plain == pytest.approx(
+            math.log10(planes)
+        )
+
+
+def test_an_isoluminant_edge():
+    image = scenes.add_noise(isoluminant(scenes.disk(dark=0, contrast=1), 120), 2, seed=0)
+    assert len(ac.smooth_contours(image)) == 0
+    found = ac.smooth_contours(image, color=True)
+    assert found.closed.tolist() == [True] and abs(radii(found.points) - 30.3).max() < 0.3
+    soft = scenes.add_noise(
+        isoluminant(scenes.step((256, 256), blur=5, dark=0, contrast=1), 120), 8, seed=0
+    )
+    assert len(ac.smooth_contours(soft, color=True)) == 0
+    assert ac.smooth_contours(soft, color=True, scales=3).lengths.sum() > 200
+
+
+@pytest.mark.parametrize("kind", scenes.NOISES)
+def test_noise_stays_far_below_epsilon_at_every_scale(kind):
+    random = np.random.default_rng(0)
+    grey = [scenes.noise(kind, seed=random) for _ in range(30)]
+    images = grey + [np.dstack(grey[k : k + 3]) for k in range(0, 30, 3)]
+    assert (
+        np.mean([len(ac.smooth_contours(image, scales=4, color=True)) for image in images]) <= 0.1
+    )
+
+
+def test_merged_contours_keep_their_evidence():
+    found = ac.smooth_contours(lab.load_image("astronaut", color=True), scales=3, color=True)
+    assert set(found.scales) == {1, 2, 4} and set(found.channels) == {0, 1, 2}
+    for k, curve in enumerate(found):
+        arcs, covered = found[[k]].arcs, set()
+        assert found.log_nfa[k] == arcs["log_nfa"].min() <= 0
+        for arc in arcs:
+            covered |= set(range(arc["first"], arc["last"] + 1))
+            if arc["first"] >= 0:
+                np.testing.assert_array_equal(arc["start"], curve[arc["first"]])
+        size = len(curve) - found.closed[k]
+        assert {index % size for index in covered} == set(range(size))
+    plain = ac.smooth_contours(lab.load_image("astronaut", color=True))
+    assert lab.agreement(plain, found, tolerance=2) > 0.95
+
+
+def farthest(lines, others):
+    pairs = zip(map(shapely.LineString, lines), map(shapely.LineString, others), strict=True)
+    return max(
+        shapely.distance(shapely.points(a.segmentize(0.25).coords), b).max() for a, b in pairs
+    )
+
+
+@pytest.mark.parametrize("tolerance", [0.1, 0.5, 2])
+def test_vectors_stay_within_the_tolerance_with_few_pieces(camera, tolerance):
+    contours = ac.smooth_contours(camera)
+    vectors = ac.vectorize(contours, tolerance=tolerance)
+    chords = vectors.polylines(tolerance=1e-4)
+    assert farthest(contours, chords) <= tolerance + 2e-4
+    assert farthest(chords, contours) <= 1.4 * tolerance + 2e-4
+    np.testing.assert_array_equal(vectors.closed, contours.closed)
+    np.testing.assert_array_equal(vectors.log_nfa, contours.log_nfa)
+    assert_same(ac.vectorize(contours, tolerance=tolerance, workers=1), vectors)
+    if tolerance == 0.5:
+        simple = [
+            shapely.LineString(curve).simplify(0.5, preserve_topology=False) for curve in contours
+        ]
+        assert vectors.piece_counts.sum() <= 0.6 * sum(len(line.coords) - 1 for line in simple)
+
+
+def test_vectors_of_wild_curves_stay_within_the_tolerance():
+    random = np.random.default_rng(0)
+    walks = [
+        ac.random_walk(40, seed=random, length=random.choice([0.1, 1, 8], 40)) for _ in range(60)
+    ]
+    curves = ac.as_curves(walks + [np.vstack([walk, walk[:1]]) for walk in walks])
+    chords = ac.vectorize(curves).polylines(tolerance=1e-4)
+    assert farthest(curves, chords) <= 0.501 and farthest(chords, curves) <= 0.701
+
+
+@pytest.mark.parametrize("radius", [8, 30.3, 55])
+def test_a_disk_is_two_arcs(radius):
+    circle = ac.vectorize(ac.smooth_contours(scenes.disk(radius=radius)))
+    assert circle.piece_counts.tolist() == [2] and (circle.bulges[:2] > 0).all()
+    assert circle.areas[0] == pytest.approx(np.pi * radius**2, rel=0.04)
+
+
+@pytest.mark.parametrize("rotation", np.linspace(0, np.pi / 4, 7))
+def test_a_square_is_four_lines(rotation):
+    vertices = scenes.regular_polygon(4, centre=(64, 64), radius=45, rotation=rotation)
+    image = scenes.paint(np.full((128, 128), 30.0), vertices, 230)
+    for outline in (
+        ac.smooth_contours(image),
+        ac.level_lines(image, levels=[130]),
+        vertices[[0, 1, 2, 3, 0]],
+    ):
+        square = ac.vectorize(outline)
+        assert square.piece_counts.tolist() == [4] and not square.bulges.any()
+        assert lab.distances(vertices, square).max() < 1
+
+
+def test_vectors_of_degenerate_curves():
+    vectors = ac.vectorize(
+        [[], [(1, 1)], [(2, 2)] * 4, [(0, 0), (5, 0), (np.nan, 0), (7, 0), (9, 0)]]
+    )
+    assert [curve.tolist() for curve in vectors] == [
+        [[1, 1]],
+        [[2, 2]],
+        [[0, 0], [5, 0]],
+        [[7, 0], [9, 0]],
+    ]
+    assert vectors.sources.tolist() == [1, 2, 3, 3]

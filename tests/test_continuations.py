@@ -1,0 +1,233 @@
+import itertools
+import math
+
+import naive_continuations as naive
+import numpy as np
+import pytest
+from scipy import stats
+
+import acontrario as ac
+from acontrario import lab
+from acontrario.continuations.runs import maximal_runs
+from acontrario.lab import scenes
+
+
+def random_curves(seed):
+    """Open and closed curves with smooth stretches, corners and U-turns."""
+    random, curves = np.random.default_rng(seed), []
+    for closed in (False, True, False, True):
+        turns = random.normal(0, random.choice([0.03, 0.15]), random.integers(25, 60))
+        kinks = random.uniform(size=len(turns)) < 0.06
+        turns[kinks] = random.choice([1.2, -1.7, 3.1], kinks.sum())
+        points = np.cumsum(random.uniform(0.6, 1.2, len(turns)) * np.exp(1j * np.cumsum(turns)))
+        curves.append(np.append(points, points[: int(closed)]).view(float).reshape(-1, 2))
+    return curves
+
+
+def rows_of(*columns):
+    return np.array(sorted(zip(*columns, strict=True)), float)
+
+
+@pytest.mark.parametrize("closed", [False, True])
+def test_maximal_runs_equal_definition_3_with_ties(closed):
+    random, total = np.random.default_rng(0), 0
+    for _ in range(300):
+        p = random.choice([0.01, 0.1, 0.1, 0.3, 0.8, np.inf], random.integers(2, 14))
+        laid_out = np.append(p, p[: int(closed)])
+        runs = maximal_runs(laid_out, np.array([0, len(laid_out)]), np.array([closed]), 2.0, 0.0, 1)
+        found = {
+            frozenset((run["first"] + np.arange(run["count"])) % len(p)): run["log_nfa"]
+            for run in runs
+        }
+        assert found == pytest.approx(naive.maximal_runs(p, closed, 2.0, 0.0))
+        total += len(found)
+        assert all(not a & b for a, b in itertools.combinations(found, 2))  # Proposition 2
+    assert total > 100
+
+
+@pytest.mark.parametrize("precision", [0.1, 1e-9])
+@pytest.mark.parametrize("seed", range(6))
+def test_continuations_equal_the_definitions(seed, precision):
+    curves = [curve + 1e-3 * np.sin(7 * curve) for curve in random_curves(seed)]
+    options = {"delta": 2.0, "epsilon": 10.0, "max_angle": 1.2, "precision": precision}
+    good, expected = (
+        ac.good_continuations(curves, split=False, **options),
+        naive.good_continuations(curves, **options),
+    )
+    assert expected
+    np.testing.assert_allclose(
+        rows_of(good.sources, good.sample_counts, good.log_nfa),
+        expected,
+        atol=1e-5 if precision > 0.01 else 1e-2,
+    )
+
+
+@pytest.mark.parametrize(("exponent", "fixed"), [("corrected", 2), ("published", 0)])
+def test_breakings_equal_the_definitions(exponent, fixed):
+    kinds = set()
+    for curves in map(random_curves, range(15)):
+        found = ac.breakings(
+            curves, delta=2, epsilon=3, exponent=exponent, clear=False, merge=False
+        )
+        rows = rows_of(found.sources, found.log_nfa.round(6), found.sizes, found.is_terminator)
+        expected = [
+            (a, round(b, 6), c, d) for a, b, c, d in naive.breakings(curves, 2.0, 3, 0.1, fixed)
+        ]
+        np.testing.assert_allclose(rows, np.array(sorted(expected)), atol=2e-6)
+        kinds |= set(found.is_terminator)
+    assert kinds == {True, False}
+
+
+def test_proposition_1():
+    def log_nfa(turn, samples):
+        arc = np.cumsum(np.exp(1j * turn * np.arange(samples + 1))).view(float).reshape(-1, 2)
+        good = ac.good_continuations(arc, delta=1, split=False)
+        return good.log_nfa[0] - math.log10(good.statistics["subcurves"])
+
+    assert log_nfa(0.15, 20) < log_nfa(0.25, 20) < log_nfa(0.25, 12)
+    assert log_nfa(0.25, 20) == pytest.approx(19 * math.log10(0.25 / math.pi))
+
+
+def test_results_nest_as_epsilon_falls(camera):
+    lines = ac.level_lines(camera[50:350, 150:450])
+    for detect in (ac.good_continuations, ac.breakings):
+        widest = detect(lines, epsilon=1e3)
+        for log_epsilon in (1, 0, -3):
+            result = detect(lines, epsilon=10.0**log_epsilon)
+            assert 0 < len(result) < len(widest)
+            np.testing.assert_array_equal(
+                result.points, widest[widest.log_nfa <= log_epsilon].points
+            )
+
+
+def test_detections_lie_on_their_source(camera):
+    import shapely
+
+    lines = ac.level_lines(camera[50:200, 150:300], step=20)
+    good = ac.good_continuations(lines)
+    np.testing.assert_array_equal(good.levels, lines.levels[good.sources])
+    for piece, source, count in zip(good, good.sources, good.sample_counts, strict=True):
+        assert (
+            shapely.distance(shapely.points(piece), shapely.LineString(lines[source])).max() < 1e-9
+        )
+        assert 2 * count - 1e-6 <= shapely.LineString(piece).length <= 2 * (count + 1)
+
+
+@pytest.mark.parametrize("kind", scenes.NOISES[:4])
+def test_white_noise_gives_at_most_epsilon_detections(kind):
+    maps = [ac.level_lines(scenes.noise(kind, (160, 160), seed=seed)) for seed in range(12)]
+    for detect in (ac.good_continuations, ac.breakings):
+        assert np.mean([len(detect(lines)) for lines in maps]) <= 1
+
+
+def test_the_published_settings_fail_in_noise():
+    lines = ac.level_lines(scenes.noise("black and white", seed=0))
+    assert len(ac.good_continuations(lines, precision=None)) > 1
+    lines = ac.level_lines(scenes.noise("faint gaussian", seed=0))
+    assert len(ac.good_continuations(lines, delta=1)) > 1
+    assert len(ac.breakings(lines, exponent="published", clear=False)) > 1
+
+
+@pytest.mark.parametrize("sides", [3, 4, 5, 6])
+def test_every_vertex_of_a_polygon_is_found_once(sides):
+    for seed, rotation in enumerate(np.linspace(0, np.pi / 2, 7)):
+        vertices = scenes.regular_polygon(sides, rotation=rotation)
+        image = scenes.add_noise(
+            scenes.paint(np.full((256, 256), 70.0), vertices, 180), 3, seed=seed
+        )
+        found = ac.breakings(ac.level_lines(image))
+        assert len(found) == len(found.corners) == sides
+        assert lab.distances(vertices, found).mean() < 0.5
+        np.testing.assert_allclose(found.angles, 2 * np.pi / sides, atol=0.12)
+
+
+def test_a_t_junction_is_one_corner():
+    image = np.full((100, 100), 200.0)
+    image[50:, :50], image[50:, 50:] = 40, 120
+    found = ac.breakings(ac.level_lines(scenes.degrade(image, blur=0.6)))
+    assert len(found) == len(found.corners) == 1
+    np.testing.assert_allclose(found[0], (49.5, 49.5), atol=0.7)
+
+
+def test_clearing_isolation_and_splitting():
+    square = np.array([(0, 0), (60, 0), (60, 60), (0, 60), (0, 0)])
+    assert len(ac.breakings(square, delta=2, drop_isolated=True)) == 0
+    assert len(ac.breakings([square, square + 0.1], delta=2, drop_isolated=True)) == 4
+    hairpin = [(0, 0), (60, 0), (60, 0.5), (0, 0.5)]
+    assert ac.breakings(hairpin, delta=2).is_terminator.tolist() == [True]
+    continued = [hairpin, [(62, 0), (120, 0)]]
+    assert len(ac.breakings(continued, delta=2)) == 0
+    assert len(ac.breakings(continued, delta=2, clear=False)) == 1
+    bend = [(0, 0), (60, 0), (120, 20)]
+    assert [len(ac.good_continuations(bend, delta=2, split=split)) for split in (True, False)] == [
+        2,
+        1,
+    ]
+
+
+def test_a_right_angle_is_no_good_continuation():
+    for delta in (1, 2, 5):
+        good = ac.good_continuations([(0, 0), (201, 0), (201, 200)], delta=delta, split=False)
+        assert len(good) == 2
+
+
+def test_contrasted_edges_equal_the_definition(camera):
+    image = camera[130:170, 250:290].astype(float)
+    lines, edges = ac.level_lines(image, step=40), ac.contrasted_edges(image, step=40)
+    gx = (np.diff(image, axis=1)[1:] + np.diff(image, axis=1)[:-1]) / 2
+    gy = (np.diff(image, axis=0)[:, 1:] + np.diff(image, axis=0)[:, :-1]) / 2
+    norms, expected = np.sqrt(gx**2 + gy**2), []
+    for source in np.flatnonzero(lines.lengths >= 4):
+        at, count, closed, _ = naive.sample(lines[source], 2)
+        cells = (
+            at(np.arange(count + (not closed))).view(float).reshape(-1, 2).astype(int).clip(0, 38)
+        )
+        p = [(norms >= norms[y, x]).sum() / (norms > 0).sum() for x, y in cells]
+        runs = naive.maximal_runs(p, closed, math.log10(edges.statistics["subcurves"]), 0)
+        expected += [
+            (source, len(items), log_nfa) for items, log_nfa in runs.items() if len(items) > 1
+        ]
+    assert expected
+    np.testing.assert_allclose(
+        rows_of(edges.sources, edges.sample_counts, edges.log_nfa), sorted(expected)
+    )
+    shares = [(norms >= contrast - 1e-9).sum() / (norms > 0).sum() for contrast in edges.contrasts]
+    np.testing.assert_allclose(
+        edges.sample_counts * np.log10(shares) + math.log10(edges.statistics["subcurves"]),
+        edges.log_nfa,
+    )
+
+
+def test_best_per_pixel(camera):
+    good = ac.good_continuations(ac.level_lines(camera[50:200, 150:300]))
+    best, kept = np.full((150, 150), np.inf), ac.best_per_pixel(good)
+    for k in range(len(good)):
+        best = np.where(good[[k]].rasterize(), np.minimum(best, good.log_nfa[k]), best)
+    assert len(kept) < len(good)
+    np.testing.assert_array_equal(kept.rasterize(), good.rasterize())
+    assert set(kept.log_nfa) == set(best[np.isfinite(best)])
+
+
+def test_turning_angles_of_a_walk():
+    walk = ac.random_walk(5000, seed=0)
+    steps = np.diff(walk @ [1, 1j])
+    angles = ac.turning_angles(walk, delta=1)
+    np.testing.assert_allclose(angles, np.angle(steps[1:] / steps[:-1]), atol=1e-7)
+    assert stats.kstest(angles, stats.uniform(-np.pi, 2 * np.pi).cdf).pvalue > 0.001
+
+
+def test_heat_equation_keeps_length_and_has_the_variance_of_equation_10():
+    smoothed = ac.smooth_tangent_angle(ac.random_walk(200_000, seed=0), time=12.5)
+    assert ac.as_curves(smoothed).lengths[0] == pytest.approx(200_000)
+    expected = np.pi**2 / 3 / (2 * 5 * np.sqrt(np.pi))
+    assert ac.turning_angles(smoothed, delta=1).var() == pytest.approx(expected, rel=0.04)
+
+
+def test_both_curvature_motions_shrink_a_circle_at_the_exact_rate():
+    image = scenes.disk(radius=12, blur=2)
+    circle = ac.level_lines(image, levels=[130])[0]
+    by_image = ac.level_lines(ac.mean_curvature_motion(image, time=20), levels=[130])
+    by_curve = ac.as_curves(ac.curvature_motion(circle, time=20))
+    for shrunk in (by_image, by_curve):
+        assert shrunk.areas[0] == pytest.approx(np.pi * (144 - 2 * 20), rel=0.01)
+    assert len(ac.curvature_motion(circle, time=80)) == 0
