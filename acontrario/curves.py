@@ -144,11 +144,9 @@ class Curves(Result):
     @cached_property
     def closed(self) -> Booleans:
         """Whether each curve is a loop, that is, repeats its first point."""
-        closed = self.point_counts > 2
-        firsts, lasts = self.offsets[:-1][closed], self.offsets[1:][closed] - 1
-        points = as_complex(self.points)
-        closed[closed.copy()] = points[firsts] == points[lasts]
-        return closed
+        points = as_complex(self.points) if len(self.points) else np.zeros(1)
+        firsts, lasts = (points.take(ends, mode="clip") for ends in (self.offsets[:-1], self.offsets[1:] - 1))
+        return np.asarray((firsts == lasts) & (self.point_counts > 2))
 
     @cached_property
     def _measures(self) -> tuple[Floats, Floats]:

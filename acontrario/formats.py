@@ -29,6 +29,7 @@ from .results import Result
 
 NPZ_VERSION = 1
 WITH_TRANSFORM, WITH_IMAGE = ("csv", "geojson", "txt"), ("png", "pdf")
+BLOCK = 4096  # points turned into text at once, within the CPU's cache
 PAGE_SIZE = 1000  # pixels across a picture of curves that come from no image
 
 
@@ -45,8 +46,11 @@ def _json(value: Any) -> bytes:
 
 def _pairs(points: Floats, within: bytes, between: bytes) -> bytes:
     """Points as text. orjson prints floats exactly, and many times faster than `repr`."""
+    if len(points) > BLOCK:
+        starts = range(0, len(points), BLOCK)
+        return between.join(_pairs(points[k : k + BLOCK], within, between) for k in starts)
     text = _json(points)[2:-2].replace(b"],[", b";")
-    return text.replace(b",", within).replace(b";", between)
+    return (text if within == b"," else text.replace(b",", within)).replace(b";", between)
 
 
 def check_transform(transform: Any) -> Floats:

@@ -49,6 +49,7 @@ def subkernel(function: Function) -> Function:
     """Compile a function that only kernels call, and that allocates nothing.
 
     It counts no references to its arrays, which would cost more than most of these functions do.
+    It has no entry from Python, which would double the time to compile: try it through `py_func`.
     """
     _fingerprint(function)
     options = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}

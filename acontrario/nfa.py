@@ -47,7 +47,7 @@ _LOG_PARTITIONS = _log_partitions_up_to(TABULATED)
 _LOG_FACTORIALS = np.array([math.lgamma(k + 1) / LN_10 for k in range(TABULATED)])
 
 
-@subkernel
+@kernel
 def mann_whitney_bound(u: float, n: int, m: int) -> float:
     """An upper bound on log10 P(U >= u) that is tight near u = nm, where the normal law is far above.
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from PIL import Image, ImageColor, ImageDraw
 
-from .arrays import Array
+from .arrays import Array, as_complex
 from .breaks import Breakings
 from .curves import Curves
 from .images import check_image
@@ -44,10 +44,11 @@ def view_of(result: Curves | Breakings) -> View:
     if result.image_shape is not None:
         return View(-0.5, -0.5, max(result.image_shape[1], 1), max(result.image_shape[0], 1))
     points = (result.polylines() if isinstance(result, Curves) else result).points
-    points = points[np.isfinite(points).all(axis=1)]
-    if not len(points):
+    finite = np.isfinite(as_complex(points))
+    if not finite.any():
         return View(0.0, 0.0, 1.0, 1.0)
-    low, high = points.min(axis=0), points.max(axis=0)
+    axes = (points if finite.all() else points[finite]).T
+    low, high = np.array([axis.min() for axis in axes]), np.array([axis.max() for axis in axes])
     margin = 0.03 * (high - low).max() or 0.5
     return View(*(low - margin).tolist(), *(high - low + 2 * margin).tolist())
 

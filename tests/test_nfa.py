@@ -1,7 +1,6 @@
 import math
 
 import mpmath
-import numba
 import numpy as np
 import pytest
 from scipy import stats
@@ -51,8 +50,7 @@ def test_mann_whitney_tail(method):
 
 
 def test_the_counting_bound_is_a_bound_and_tight_at_the_end():
-    bound = numba.njit(lambda u, n, m: mann_whitney_bound(u, n, m))
     for n, m in ((8, 8), (15, 40), (60, 55)):
         us = np.arange(n * m + 1.0)
-        slack = [bound(u, n, m) for u in us] - ac.log_mann_whitney_tail(us, n, m, exact=True)
+        slack = [mann_whitney_bound(u, n, m) for u in us] - ac.log_mann_whitney_tail(us, n, m, exact=True)
         assert slack.min() > -1e-9 and slack[-min(n, m) :].max() < 1e-9

@@ -78,6 +78,15 @@ def test_any_operator_equals_the_naive_one():
     assert compared > 100
 
 
+@pytest.mark.parametrize("centre", [(32, 50), (32 + 1e-12, 50), (31.5, 49.5), (63, 20)])
+def test_an_arc_centred_on_the_grid_loses_no_pixel(centre):
+    image, angles = scenes.noise("uniform", (80, 64), seed=0), np.radians([-170, -130, -50])
+    segment = centre + 15.3 * np.column_stack([np.cos(angles), np.sin(angles)])
+    operator = ac.arc_operator(image, segment=segment)
+    expected = naive.apply_operator(image - naive.blur(image), segment, operator.width, 0)
+    assert (operator.n, operator.m, operator.u) == expected[:3]
+
+
 @pytest.mark.parametrize("search", ["published", "exhaustive"])
 def test_searches_equal_the_naive_ones(camera, search):
     image = camera[140:180, 250:290]

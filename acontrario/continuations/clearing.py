@@ -35,13 +35,16 @@ def vertex_indices(
 
 @subkernel
 def _touches(
-    grid: Grid, piece: Complexes, radius: float, own: tuple[int, int], found: Array
+    grid: Grid, piece: Complexes, radius: float, own: tuple[int, int], enough: int, found: Array
 ) -> bool:
-    """Whether a piece comes near a point of the grid whose index is outside the range `own`."""
+    """Whether `enough` points of a piece are near points of the grid outside the range `own`."""
     for point in piece:
         for k in found[: find_near(grid, point, radius, found[: own[1] - own[0] + 1])]:
             if not own[0] <= k < own[1]:
-                return True
+                enough -= 1
+                break
+        if enough == 0:
+            return True
     return False
 
 
@@ -53,12 +56,14 @@ def _clear(
     for index in range(len(rows)):
         row, own = rows[index], (offsets[index], offsets[index + 1])
         piece = pieces[own[0] : own[1]]
-        supported = _touches(on_runs, piece, NEAR_CONTINUATION * delta, (0, 0), found)
+        near = NEAR_CONTINUATION * delta
         if row["is_terminator"] or row["angle"] > U_TURN:
+            # A stroke's sides run along continuations. A wisp of noise only brushes against one.
             ahead = row["tip"] + row["outward"] * (AHEAD * delta)
-            stays[index] = supported and not find_near(on_runs, ahead, AROUND * delta, found[:1])
+            goes_on = find_near(on_runs, ahead, AROUND * delta, found[:1])
+            stays[index] = not goes_on and _touches(on_runs, piece, near, (0, 0), len(piece) // 2, found)
         else:
-            stays[index] = supported or _touches(on_pieces, piece, OVERLAP * delta, own, found)
+            stays[index] = _touches(on_runs, piece, near, (0, 0), 1, found) or _touches(on_pieces, piece, OVERLAP * delta, own, 1, found)
     return stays
 
 

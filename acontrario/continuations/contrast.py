@@ -6,20 +6,54 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import Array, Floats
+from ..arrays import Array, Complexes, Floats, Integers
 from ..checks import positive
 from ..curves import Curves
-from ..images import check_image
+from ..images import CheckedImage, check_image
+from ..jit import kernel
 from ..threads import count_workers
 from .level_lines import level_lines_of
 from .runs import maximal_runs
 from .sampling import IMAGE_DELTA, cut_pieces, sample, take_census
 
 
-def _gradient_norms(image: Floats) -> Floats:
-    """At the centre of each cell of four pixels; -1 where one is missing."""
-    falling, rising = image[1:, 1:] - image[:-1, :-1], image[:-1, 1:] - image[1:, :-1]
-    return np.asarray(np.fmax(np.sqrt((falling**2 + rising**2) / 2), -1))
+@kernel
+def _key_cells(image: Floats, keys: Integers) -> int:
+    """For each cell of four pixels, the bits of its gradient norm as a float32, then its index.
+
+    Such keys sort by norm, many times faster than an argsort. Flat cells and those with a missing
+    pixel get no key. Returns the number of keys.
+    """
+    height, width = image.shape
+    count = 0
+    for y in range(height - 1):
+        for x in range(width - 1):
+            falling, rising = image[y + 1, x + 1] - image[y, x], image[y, x + 1] - image[y + 1, x]
+            norm = np.float32(math.sqrt((falling * falling + rising * rising) / 2))
+            keys[count] = np.int64(np.float32(norm).view(np.int32)) << 32 | y * width + x
+            count += norm > 0
+    return count
+
+
+@kernel
+def _shares_at(
+    keys: Integers, population: int, height: int, width: int, vertices: Complexes, p: Floats
+) -> None:
+    """For each vertex, the share of the population whose norm is at least that of its cell."""
+    at_least, weaker = np.zeros(height * width, np.int32), 0
+    for k in range(len(keys)):
+        weaker = k if keys[k] >> 32 != keys[weaker] >> 32 else weaker
+        at_least[keys[k] & 0xFFFFFFFF] = len(keys) - weaker
+    for k in range(len(p)):
+        x, y = min(int(vertices[k].real), width - 2), min(int(vertices[k].imag), height - 2)
+        count = at_least[y * width + x]
+        p[k] = count / population if count else math.inf
+
+
+def _population(image: CheckedImage, non_zero: int) -> int:
+    """All the gradients of a mask are on its outline, which stands out only against flat pixels."""
+    two_values = np.count_nonzero(image.counts == 0) + np.count_nonzero(image.counts == 255)
+    return max(image.valid_pixels, non_zero) if two_values == image.valid_pixels else non_zero
 
 
 def contrasted_edges(
@@ -56,17 +90,11 @@ def contrasted_edges(
     census = take_census(lines, IMAGE_DELTA, workers)
     samples = sample(census, 2, workers)
 
-    norms = _gradient_norms(checked.counts)
-    columns = samples.vertices.real.astype(np.int64).clip(0, norms.shape[1] - 1)
-    rows = samples.vertices.imag.astype(np.int64).clip(0, norms.shape[0] - 1)
-    distinct, ranks, counts = np.unique(norms, return_inverse=True, return_counts=True)
-    # All the gradients of a mask are on its outline, which stands out only against the flat pixels.
-    is_mask = not (
-        (checked.counts > 0) & (checked.counts < 255) | (abs(checked.counts - 127.5) > 127.5)
-    ).any()
-    at_least = np.cumsum((counts * (distinct >= 0 if is_mask else distinct > 0))[::-1])[::-1]
-    shares = np.where(distinct > 0, at_least / at_least.max(initial=1), np.inf)
-    p = shares[ranks.reshape(norms.shape)[rows, columns]]
+    keys, p = np.empty(checked.counts.size, np.int64), np.empty(len(samples.vertices))
+    keys = keys[: _key_cells(checked.counts, keys)]
+    keys.sort()
+    population = _population(checked, len(keys))
+    _shares_at(keys, population, *checked.shape, samples.vertices, p)
 
     sizes = np.where(lines.closed, census.counts, census.counts + 1)
     tests = int(np.where(lines.closed, sizes**2, sizes * (sizes + 1) // 2).sum())
@@ -76,7 +104,7 @@ def contrasted_edges(
     whole_loop = samples.closed[runs["curve"]] & (
         runs["count"] == sizes[samples.curves[runs["curve"]]]
     )
-    weakest = np.searchsorted(-shares, -runs["p"], side="right") - 1
+    weakest = keys[len(keys) - np.rint(runs["p"] * population).astype(np.int64)] >> 32
     return cut_pieces(
         lines,
         census,
@@ -85,7 +113,7 @@ def contrasted_edges(
         runs["first"].copy(),
         runs["first"] + runs["count"] - 1 + whole_loop,
         sample_counts=runs["count"].copy(),
-        contrasts=distinct[weakest] * checked.scale.unit,
+        contrasts=weakest.astype(np.int32).view(np.float32).astype(np.float64) * checked.scale.unit,
         kind="contrasted edges",
         parameters={"epsilon": epsilon} | lines.parameters,
         statistics={"subcurves": tests},

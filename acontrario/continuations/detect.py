@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import Array, as_pairs
+from ..arrays import Array, Floats, as_pairs
 from ..breaks import Breakings
 from ..checks import non_negative, one_of, positive
 from ..curves import Curves, as_curves
+from ..jit import kernel
 from ..threads import count_workers
 from . import clearing
 from .gaps import GapTest, new_gap_test, raw_breakings
@@ -70,6 +71,13 @@ def pose(
     return Problem(given, census, parameters, workers)
 
 
+@kernel
+def _probabilities(turnings: Floats, precision: float, max_angle: float, p: Floats) -> None:
+    """θ/π, the chance that a random walk turns no more; infinite where no continuation may pass."""
+    for k in range(len(p)):
+        p[k] = max(turnings[k], precision) / math.pi if turnings[k] <= max_angle else math.inf
+
+
 def analyse(
     problem: Problem, run_epsilon: float, gap_epsilon: float | None
 ) -> tuple[Samples, Array | None, Array]:
@@ -88,8 +96,8 @@ def analyse(
         fewest = min(fewest, test.shortest)
     samples = sample(problem.census, fewest, workers)
 
-    p = np.maximum(samples.turnings, settings["precision"]) / math.pi
-    np.putmask(p, samples.turnings > settings["max_angle"], np.inf)
+    p = np.empty(len(samples.turnings))
+    _probabilities(samples.turnings, settings["precision"], settings["max_angle"], p)
     rows = None if test is None else raw_breakings(samples, test, workers)
     if rows is not None:
         sure = rows["log_nfa"] <= 0

@@ -114,7 +114,7 @@ def _trace_levels(
         ranks.ravel(), width, _rim(ranks, image.valid_pixels < image.counts.size)
     )
     seeds, starts = sort_by_level(ranks.ravel(), width, entrances, len(levels))
-    del ranks, entrances
+    del entrances
 
     def trace_chunk(start: int, stop: int) -> tuple[Complexes, Integers, Integers]:
         points = np.empty(
@@ -128,7 +128,7 @@ def _trace_levels(
         return points, np.diff(ends, prepend=0), indices + start
 
     parts = map_chunks(
-        trace_chunk, curve_chunks(offsets_of(crossings), workers, grain=1 << 15), workers
+        trace_chunk, curve_chunks(offsets_of(crossings), workers, grain=1 << 13), workers
     )
     counts, indices = (np.concatenate([part[k] for part in parts]) for k in (1, 2))
     bounds = offsets_of([len(part[0]) for part in parts])

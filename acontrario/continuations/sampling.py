@@ -207,39 +207,24 @@ def sample(census: Census, fewest: int, workers: int) -> Samples:
 
 
 @kernel
-def _cut(
-    points: Complexes,
-    offsets: Integers,
-    samples: Samples,
-    curves: Integers,
-    firsts: Integers,
-    lasts: Integers,
-    pieces: Complexes,
-) -> Integers:
-    """Write the pieces into `pieces`, as far as it goes, and return their offsets."""
-    ends, count = np.zeros(len(curves) + 1, np.int64), 0
-    for row in range(len(curves)):
-        base, source = samples.offsets[curves[row]], samples.curves[curves[row]]
-        size, origin = samples.offsets[curves[row] + 1] - base - 1, offsets[source]
-        period = offsets[source + 1] - origin - 1
-        first, last = firsts[row], lasts[row]
-        laps = 0
-        if samples.closed[curves[row]]:
-            laps, first, last = last // size - first // size, first % size, last % size
-        begin, stop = samples.segments[base + first], samples.segments[base + last] + laps * period
-        previous = complex(np.nan, np.nan)
-        for k in range(begin, stop + 2):
-            if k == begin or k > stop:
-                point = samples.vertices[base + (first if k == begin else last)]
-            else:
-                point = points[k if k < origin + period else k - period]
-            if point != previous:
-                if count < len(pieces):
-                    pieces[count] = point
-                count += 1
+def _cut(points: Complexes, spans: Integers, tips: Complexes, pieces: Complexes) -> Integers:
+    """Write each piece without repeats: its first tip, the points of its span, and its last tip.
+
+    A span is the point before the first, the last point, and the end and period of its loop.
+    """
+    offsets, count = np.zeros(len(spans) + 1, np.int64), 0
+    for row in range(len(spans)):
+        before, last, end, period = spans[row, 0], spans[row, 1], spans[row, 2], spans[row, 3]
+        pieces[count] = previous = tips[row, 0]
+        count += 1
+        for k in range(before + 1, last + 1):
+            pieces[unsigned(count)] = point = points[unsigned(k if k < end else k - period)]
+            count += (point.real != previous.real) | (point.imag != previous.imag)
             previous = point
-        ends[row + 1] = count
-    return ends
+        pieces[count] = tips[row, 1]
+        count += tips[row, 1] != previous
+        offsets[row + 1] = count
+    return offsets
 
 
 def cut_pieces(
@@ -252,19 +237,19 @@ def cut_pieces(
     **fields: Any,
 ) -> Curves:
     """The pieces of the given curves between two vertices, for each run."""
-    arguments = (
-        as_complex(census.curves.points),
-        census.curves.offsets,
-        samples,
-        runs["curve"].copy(),
-        firsts,
-        lasts,
-    )
-    pieces = np.empty(_cut(*arguments, np.empty(0, np.complex128))[-1], np.complex128)
-    offsets = _cut(*arguments, pieces)
-    sources = census.sources[samples.curves[runs["curve"]]]
+    rows, curves = runs["curve"], census.curves
+    owners, bases = samples.curves[rows], samples.offsets[rows]
+    periods = samples.offsets[rows + 1] - bases - samples.closed[rows]
+    laps, ends = np.divmod(np.column_stack([firsts, lasts]), periods[:, None])
+    ends += bases[:, None]
+    final_points = curves.offsets[owners + 1] - 1
+    spans = np.column_stack([samples.segments[ends], final_points, final_points - curves.offsets[owners]])
+    spans[:, 1] += (laps[:, 1] - laps[:, 0]) * spans[:, 3]
+    pieces = np.empty((spans[:, 1] - spans[:, 0] + 2).sum(), np.complex128)
+    offsets = _cut(as_complex(curves.points), spans, samples.vertices[ends], pieces)
+    sources = census.sources[owners]
     return Curves(
-        as_pairs(pieces),
+        as_pairs(pieces[: offsets[-1]]),
         offsets,
         log_nfa=runs["log_nfa"].copy(),
         sources=sources,

@@ -6,6 +6,7 @@ as 4 * (index of the dark pixel) + heading.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,18 +19,35 @@ MOST_POINTS_PER_CELL = 4  # halving twice always brings a hyperbola within the t
 # A line keeps this far from a pixel or saddle that is exactly on its level, so that lines never touch.
 CLEARANCE = 2.0**-38
 SAME_POINT = 1e-9
+BATCH = 256  # crossings placed together: most lines are too short for a loop of their own
+BENDS = 2
+
+
+class _Batch(NamedTuple):
+    """The crossings of some lines of one level, end to end."""
+
+    codes: Integers
+    shares: Floats  # of the way from the dark pixel to the bright one
+    crossings: Complexes
+    cells: Complexes  # in the cell ahead, the image's slope along y where the line enters and leaves
+    steps: Array  # to the next crossing: 0 if there is none to make, 1 if straight, or BENDS
 
 
 @kernel
 def rank_pixels(values: Floats, levels: Floats, ranks: Array) -> None:
     """How many levels each pixel is at or above; -1 if it is missing."""
-    for k in range(len(values)):
-        base, size = 0, len(levels)
+    for start in range(0, len(values), 512):
+        # One bisection for a whole block, so that the searches overlap.
+        block, found, size = values[start : start + 512], ranks[start : start + 512], len(levels)
+        for k in range(len(block)):
+            found[k] = 0
         while size > 1:
             half = size >> 1
-            base += half * (levels[unsigned(base + half - 1)] <= values[k])
+            for k in range(len(block)):
+                found[k] += half & -np.int64(levels[unsigned(found[k] + half - 1)] <= block[k])
             size -= half
-        ranks[k] = base + (levels[unsigned(base)] <= values[k]) - (values[k] != values[k])
+        for k in range(len(block)):
+            found[k] += np.int64(levels[unsigned(found[k])] <= block[k]) - (block[k] != block[k])
 
 
 @subkernel
@@ -161,45 +179,48 @@ def _walk(
 
 
 @subkernel
-def _place(values: Floats, width: int, level: float, codes: Integers, crossings: Complexes) -> None:
-    """Put each crossing on its edge."""
-    per_row = 1 / width
+def _place(values: Floats, width: int, level: float, codes: Integers, batch: _Batch) -> None:
+    """Put each crossing on its edge, and see whether the line bends on its way to the next."""
+    per_row, crossings, cells = 1 / width, batch.crossings, batch.cells
     for k in range(len(codes)):
         dark, heading = codes[k] >> 2, codes[k] & 3
-        sign, vertical = 1 - (heading & 2), heading & 1
-        low, high = values[unsigned(dark)], values[unsigned(dark + _forward(heading + 1, width))]
-        share = sign * min(max((level - low) / (high - low), CLEARANCE), 1 - CLEARANCE)
-        y = np.int64((dark + 0.5) * per_row)
-        crossings[k] = complex(
-            dark - y * width - 1 + share * (1 - vertical), y - 1 + share * vertical
-        )
+        forward, right = _forward(heading, width), _forward(heading + 1, width)
+        low, high = values[unsigned(dark)], values[unsigned(dark + right)]
+        batch.shares[k] = (level - low) / (high - low)
+        corner = dark + min(forward, 0) + min(right, 0)
+        at_left = values[unsigned(corner + width)] - values[unsigned(corner)]
+        at_right = values[unsigned(corner + width + 1)] - values[unsigned(corner + 1)]
+        cells[k] = complex(at_left, at_right - at_left)
+    for k in range(len(codes)):
+        dark, heading = np.float64(np.int32(codes[k] >> 2)), np.int32(codes[k] & 3)
+        share = min(max(batch.shares[k], CLEARANCE), 1 - CLEARANCE) * (1 - (heading & 2))
+        y, vertical = np.floor((dark + 0.5) * per_row), np.float64(heading & 1)
+        crossings[k] = complex(dark - y * width - 1 + share * (1 - vertical), y - 1 + share * vertical)
+    for k in range(len(codes) - 1):
+        start, end, at_left, twist = crossings[k], crossings[k + 1], cells[k].real, cells[k].imag
+        left, step = np.floor((start.real + end.real) / 2), end - start
+        slopes = abs(at_left + twist * (start.real - left)), abs(at_left + twist * (end.real - left))
+        cells[k] = complex(*slopes)
+        moves = abs(step.real) + abs(step.imag) > SAME_POINT
+        batch.steps[k] = np.int32(moves) + np.int32(_bends(step, *slopes))
 
 
 @subkernel
-def _draw(
-    values: Floats, width: int, codes: Integers, crossings: Complexes, points: Complexes, count: int
-) -> int:
+def _draw(batch: _Batch, start: int, stop: int, points: Complexes, count: int) -> int:
     """Write a line's crossings, without repeats, and the points between them that the bends need."""
-    first = count
-    points[unsigned(count)] = crossings[0]
+    first, crossings = count, batch.crossings
+    points[unsigned(count)] = crossings[start]
     count += 1
-    for k in range(len(codes) - 1):
-        start, end = crossings[k], crossings[k + 1]
-        dark, heading = codes[k] >> 2, codes[k] & 3
-        corner = dark + min(_forward(heading, width), 0) + min(_forward(heading + 1, width), 0)
-        at_left = values[unsigned(corner + width)] - values[unsigned(corner)]
-        twist = values[unsigned(corner + width + 1)] - values[unsigned(corner + 1)] - at_left
-        left = math.floor((start.real + end.real) / 2)
-        slope_from = abs(at_left + twist * (start.real - left))
-        slope_to = abs(at_left + twist * (end.real - left))
-        step = end - start
-        if _bends(step, slope_from, slope_to):
-            count = _refine(start, end, slope_from, slope_to, points, count)
-        points[unsigned(count)] = end
-        count += abs(step.real) + abs(step.imag) > SAME_POINT
-    closed = codes[0] == codes[len(codes) - 1]
+    for index in range(start, stop - 1):
+        k, following = unsigned(index), unsigned(index + 1)
+        if batch.steps[k] == BENDS:
+            slopes = batch.cells[k]
+            count = _refine(crossings[k], crossings[following], slopes.real, slopes.imag, points, count)
+        points[unsigned(count)] = crossings[following]
+        count += batch.steps[k] > 0
+    closed = batch.codes[start] == batch.codes[stop - 1]
     if closed:
-        points[unsigned(count - 1)] = crossings[0]
+        points[unsigned(count - 1)] = crossings[start]
     # A peak or ridge exactly on the level has a line that encloses nothing.
     return count if count - first >= (4 if closed else 2) else first
 
@@ -216,29 +237,28 @@ def trace(
     """Write the lines of these levels into `points`. Returns each line's end, and its level's index."""
     values, width = image.reshape(-1), image.shape[1]
     met = np.zeros(len(values), np.bool_)
-    codes, crossings = (
-        np.empty(most_crossings + 1, np.int64),
-        np.empty(most_crossings + 1, np.complex128),
-    )
-    ends, indices = (
-        np.empty(starts[-1] - starts[0] + 1, np.int64),
-        np.empty(starts[-1] - starts[0] + 1, np.int64),
-    )
-    count = lines = 0
+    size, most_lines = most_crossings + BATCH + 1, starts[-1] - starts[0] + 1
+    codes, bounds = np.empty(size, np.int64), np.zeros(BATCH + 2, np.int64)
+    crossings, cells = np.empty(size, np.complex128), np.empty(size, np.complex128)
+    batch = _Batch(codes, np.empty(size), crossings, cells, np.empty(size, np.int32))
+    ends, indices = np.empty(most_lines, np.int64), np.empty(most_lines, np.int64)
+    count = lines = walked = 0
     for index in range(len(levels)):
-        for seed in seeds[starts[index] : starts[index + 1]]:
-            # Every upward crossing is a seed once, so `met` is clean again for the next level.
-            upward, dark = seed & 3 == UP, unsigned(seed >> 2)
+        for at in range(starts[index], starts[index + 1]):
+            seed = seeds[at]
+            upward, dark, comes_again = seed & 3 == UP, unsigned(seed >> 2), False
             if not (upward & met[dark]):
-                size = _walk(values, width, levels[index], seed, met, codes, 0)
-                _place(values, width, levels[index], codes[:size], crossings)
-                end = _draw(values, width, codes[:size], crossings, points, count)
-                ends[lines], indices[lines] = end, index
-                lines += end > count
-                count = end
-                if (
-                    codes[size - 1] != seed
-                ):  # an entrance from the rim, which comes up again if upward
-                    continue
-            met[dark] &= not upward
+                end = _walk(values, width, levels[index], seed, met, codes, bounds[walked])
+                walked += 1
+                bounds[walked], comes_again = end, codes[end - 1] != seed
+            # Each upward crossing is a seed once, after any entrance from the rim, and is then
+            # forgotten, so that `met` is clean for the next level.
+            met[dark] &= comes_again | (not upward)
+            if bounds[walked] >= BATCH or at == starts[index + 1] - 1:
+                _place(values, width, levels[index], codes[: bounds[walked]], batch)
+                for line in range(walked):
+                    end = _draw(batch, bounds[line], bounds[line + 1], points, count)
+                    ends[lines], indices[lines] = end, index
+                    lines, count = lines + (end > count), end
+                walked = 0
     return ends[:lines].copy(), indices[:lines].copy()

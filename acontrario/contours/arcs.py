@@ -163,8 +163,8 @@ def _list_cells(arc: Arc, rows: int, right: float, cells: Array) -> int:
         inner = math.sqrt(max(max(radius - REACH, 0.0) ** 2 - (y - centre_y) ** 2, 0.0))
         if x - inner >= 0:
             count = _list_span(cells, count, y, max(x - outer, 0.0), min(x - inner, right))
-        if x + inner < right:
-            low = max(x + inner + 1e-7, 0.0)
+        if x + inner <= right:
+            low = max(x + inner, math.floor(x - inner) + 1.0, 0.0)
             count = _list_span(cells, count, y, low, min(x + outer, right))
     return count
 

@@ -12,8 +12,8 @@ from ..neighbours import Grid, find_near, new_grid
 # In pixels of the coarser plane. Blur pushes the two sides of a thin line about one pixel apart.
 SAME_EDGE = 1.5
 PARALLEL = 0.7  # least |cosine| between two views of one edge
-# An edge is found well if this share of the coarser contour is found. Less is mere fragments.
-WELL = 0.5
+# Contours that barely pass, and find under this share of a coarser one, are mere fragments of it.
+WELL, SURE_LOG_NFA = 0.5, -8.0
 FEWEST_NEW_POINTS = 4
 
 
@@ -114,7 +114,9 @@ def merge_planes(planes: Sequence[Curves]) -> Curves:
         share = _share(new, repeated)
         better = new[(share > 0) & (share < WELL)]
         if len(better):
-            merged = merged[_share(merged, _repeated_points(merged, better, radius)) < 0.9]
+            assert merged.log_nfa is not None
+            covered = _share(merged, _repeated_points(merged, better, radius)) >= 0.9
+            merged = merged[~covered | (merged.log_nfa <= SURE_LOG_NFA)]
             repeated = _repeated_points(new, merged, radius)
         merged = concatenate([merged, _without(new, repeated)])
     return merged

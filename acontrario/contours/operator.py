@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from ..arrays import Array, Complexes, Floats, Integers, as_complex
 from ..curves import Curves, as_curves
-from ..images import check_image
+from ..images import MAX_PIXELS, check_image
 from ..jit import kernel
 from ..threads import count_workers
 from .arcs import FIRST_BRIGHT_ZONE, WIDTHS, Arc, arc_length, fit_arc, gather_band, stays_within
@@ -36,6 +36,7 @@ class ArcOperator:
     length: float
     curvature: float  # 0 for a line; positive if it bulges toward B
     smooth: bool  # every point of the segment is within σ of the arc
+    counted: bool  # its length is among those that the tests cover, from 1 to √(XY)
     u: float
     z: float
     log_nfa: float
@@ -58,6 +59,8 @@ class ArcOperator:
         """Why the detector rejects this operator, in words; None if it accepts it."""
         if not self.smooth:
             return f"not smooth: a point lies more than σ = {SIGMA:.2f} px from the arc"
+        if not self.counted:
+            return "not counted: the tests cover arcs from 1 px long to the root of the image's area"
         if min(self.n, self.m) < FEWEST_PIXELS:
             return f"too few pixels: each side needs {FEWEST_PIXELS}"
         if self.log_nfa <= math.log10(epsilon):
@@ -116,11 +119,8 @@ def arc_operator(
         checked.counts, checked.valid_pixels, settings.workers, None
     )
     test = new_test(difference, checked.valid_pixels, settings)
-    if not 1 <= length <= test.longest:
-        raise ValueError(
-            f"segment makes an arc of {length:.4g} px, but the tests cover only those from 1 px to "
-            f"the square root of the number of valid pixels, {test.longest:.4g}"
-        )
+    if not length**2 <= MAX_PIXELS:
+        raise ValueError(f"segment makes an arc of {length:.4g} px, longer than any image allows")
     pixels, zones, verdict, log_nfa = _apply(test, arc, length)
     rings = np.arange(index % 2, index // 2 + 2)
     a, b = (pixels[np.isin(zones, rings + side)] for side in (0, FIRST_BRIGHT_ZONE))
@@ -132,6 +132,7 @@ def arc_operator(
         length=length,
         curvature=arc.curvature,
         smooth=smooth,
+        counted=1 <= length <= test.longest,
         u=verdict.u,
         z=verdict.z if verdict.operator >= 0 else 0.0,
         log_nfa=log_nfa,
