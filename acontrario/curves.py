@@ -145,7 +145,9 @@ class Curves(Result):
     def closed(self) -> Booleans:
         """Whether each curve is a loop, that is, repeats its first point."""
         points = as_complex(self.points) if len(self.points) else np.zeros(1)
-        firsts, lasts = (points.take(ends, mode="clip") for ends in (self.offsets[:-1], self.offsets[1:] - 1))
+        firsts, lasts = (
+            points.take(ends, mode="clip") for ends in (self.offsets[:-1], self.offsets[1:] - 1)
+        )
         return np.asarray((firsts == lasts) & (self.point_counts > 2))
 
     @cached_property

@@ -48,9 +48,14 @@ def kernel(function: Function) -> Function:
 def subkernel(function: Function) -> Function:
     """Compile a function that only kernels call, and that allocates nothing.
 
-    It counts no references to its arrays, which would cost more than most of these functions do.
+    It is inlined and counts no references to its arrays: either costs more than most of them do.
     It has no entry from Python, which would double the time to compile: try it through `py_func`.
     """
     _fingerprint(function)
-    options = {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    options = {
+        "_nrt": False,
+        "forceinline": True,
+        "no_cpython_wrapper": True,
+        "no_cfunc_wrapper": True,
+    }
     return cast(Function, numba.njit(error_model="numpy", **options)(function))

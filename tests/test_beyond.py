@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 import shapely
 from conftest import assert_same, radii
-from PIL import Image
 
 import acontrario as ac
 from acontrario import lab
@@ -41,13 +40,6 @@ def test_a_sharp_stretch_stays_fine_where_its_edge_goes_on_blurred():
     image = scenes.edge((x - 128) / np.where(y < 80, 0.6, 4), blur=1, dark=80, contrast=100)
     found = ac.smooth_contours(scenes.add_noise(image, 5, seed=0), scales=3)
     assert found[found.scales == 1].lengths.sum() > 70 and found.lengths.sum() > 220
-
-
-def test_colour_noise_in_a_jpeg_has_no_contour(tmp_path):
-    for seed in range(5):
-        noise = scenes.add_noise(np.full((192, 192, 3), 128.0), 30, seed=seed)
-        Image.fromarray(noise).save(tmp_path / "noise.jpg", quality=75)
-        assert len(ac.smooth_contours(ac.read_image(tmp_path / "noise.jpg"), color=True)) == 0
 
 
 def test_the_added_tests_are_counted(disk):

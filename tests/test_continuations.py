@@ -191,7 +191,9 @@ def test_contrasted_edges_equal_the_definition(camera):
     np.testing.assert_allclose(
         rows_of(edges.sources, edges.sample_counts, edges.log_nfa), sorted(expected)
     )
-    shares = [(norms >= contrast * (1 - 1e-6)).sum() / (norms > 0).sum() for contrast in edges.contrasts]
+    shares = [
+        (norms >= contrast * (1 - 1e-6)).sum() / (norms > 0).sum() for contrast in edges.contrasts
+    ]
     np.testing.assert_allclose(
         edges.sample_counts * np.log10(shares) + math.log10(edges.statistics["subcurves"]),
         edges.log_nfa,

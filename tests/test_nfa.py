@@ -52,5 +52,7 @@ def test_mann_whitney_tail(method):
 def test_the_counting_bound_is_a_bound_and_tight_at_the_end():
     for n, m in ((8, 8), (15, 40), (60, 55)):
         us = np.arange(n * m + 1.0)
-        slack = [mann_whitney_bound(u, n, m) for u in us] - ac.log_mann_whitney_tail(us, n, m, exact=True)
+        slack = [mann_whitney_bound(u, n, m) for u in us] - ac.log_mann_whitney_tail(
+            us, n, m, exact=True
+        )
         assert slack.min() > -1e-9 and slack[-min(n, m) :].max() < 1e-9

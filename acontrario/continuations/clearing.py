@@ -61,9 +61,13 @@ def _clear(
             # A stroke's sides run along continuations. A wisp of noise only brushes against one.
             ahead = row["tip"] + row["outward"] * (AHEAD * delta)
             goes_on = find_near(on_runs, ahead, AROUND * delta, found[:1])
-            stays[index] = not goes_on and _touches(on_runs, piece, near, (0, 0), len(piece) // 2, found)
+            stays[index] = not goes_on and _touches(
+                on_runs, piece, near, (0, 0), len(piece) // 2, found
+            )
         else:
-            stays[index] = _touches(on_runs, piece, near, (0, 0), 1, found) or _touches(on_pieces, piece, OVERLAP * delta, own, 1, found)
+            stays[index] = _touches(on_runs, piece, near, (0, 0), 1, found) or _touches(
+                on_pieces, piece, OVERLAP * delta, own, 1, found
+            )
     return stays
 
 

@@ -243,7 +243,9 @@ def cut_pieces(
     laps, ends = np.divmod(np.column_stack([firsts, lasts]), periods[:, None])
     ends += bases[:, None]
     final_points = curves.offsets[owners + 1] - 1
-    spans = np.column_stack([samples.segments[ends], final_points, final_points - curves.offsets[owners]])
+    spans = np.column_stack(
+        [samples.segments[ends], final_points, final_points - curves.offsets[owners]]
+    )
     spans[:, 1] += (laps[:, 1] - laps[:, 0]) * spans[:, 3]
     pieces = np.empty((spans[:, 1] - spans[:, 0] + 2).sum(), np.complex128)
     offsets = _cut(as_complex(curves.points), spans, samples.vertices[ends], pieces)

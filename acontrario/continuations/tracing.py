@@ -29,7 +29,9 @@ class _Batch(NamedTuple):
     codes: Integers
     shares: Floats  # of the way from the dark pixel to the bright one
     crossings: Complexes
-    cells: Complexes  # in the cell ahead, the image's slope along y where the line enters and leaves
+    cells: (
+        Complexes  # in the cell ahead, the image's slope along y where the line enters and leaves
+    )
     steps: Array  # to the next crossing: 0 if there is none to make, 1 if straight, or BENDS
 
 
@@ -195,11 +197,16 @@ def _place(values: Floats, width: int, level: float, codes: Integers, batch: _Ba
         dark, heading = np.float64(np.int32(codes[k] >> 2)), np.int32(codes[k] & 3)
         share = min(max(batch.shares[k], CLEARANCE), 1 - CLEARANCE) * (1 - (heading & 2))
         y, vertical = np.floor((dark + 0.5) * per_row), np.float64(heading & 1)
-        crossings[k] = complex(dark - y * width - 1 + share * (1 - vertical), y - 1 + share * vertical)
+        crossings[k] = complex(
+            dark - y * width - 1 + share * (1 - vertical), y - 1 + share * vertical
+        )
     for k in range(len(codes) - 1):
         start, end, at_left, twist = crossings[k], crossings[k + 1], cells[k].real, cells[k].imag
         left, step = np.floor((start.real + end.real) / 2), end - start
-        slopes = abs(at_left + twist * (start.real - left)), abs(at_left + twist * (end.real - left))
+        slopes = (
+            abs(at_left + twist * (start.real - left)),
+            abs(at_left + twist * (end.real - left)),
+        )
         cells[k] = complex(*slopes)
         moves = abs(step.real) + abs(step.imag) > SAME_POINT
         batch.steps[k] = np.int32(moves) + np.int32(_bends(step, *slopes))
@@ -215,7 +222,9 @@ def _draw(batch: _Batch, start: int, stop: int, points: Complexes, count: int) -
         k, following = unsigned(index), unsigned(index + 1)
         if batch.steps[k] == BENDS:
             slopes = batch.cells[k]
-            count = _refine(crossings[k], crossings[following], slopes.real, slopes.imag, points, count)
+            count = _refine(
+                crossings[k], crossings[following], slopes.real, slopes.imag, points, count
+            )
         points[unsigned(count)] = crossings[following]
         count += batch.steps[k] > 0
     closed = batch.codes[start] == batch.codes[stop - 1]

@@ -195,6 +195,10 @@ def gather_band(arc: Arc, difference: Floats, band: Band) -> int:
     values, zones, pixels = band
     count = _list_cells(arc, math.floor(bottom) + 1 - y0, right - x0, pixels)
 
+    listed, count = count, count + 7 & ~7  # whole vectors, with the spare cells marked OUTSIDE
+    for k in range(8):
+        pixels[unsigned(listed + k)] = 0
+
     dark, bright = _ring_limits(arc, -1), _ring_limits(arc, 1)
     for k in range(count):
         x, y = np.int32(pixels[k] & 0xFFFF), np.int32(pixels[k] >> 16)
@@ -205,7 +209,7 @@ def gather_band(arc: Arc, difference: Floats, band: Band) -> int:
         zone += (power > bright[1]) | (power < dark[1])
         zone += (power > bright[2]) | (power < dark[2])
         inside = (dark[3] <= power) & (power <= bright[3]) & (abs(power) > SLACK)
-        zones[k] = zone if inside & projects_onto(arc, u, v) else OUTSIDE
+        zones[k] = zone if inside & projects_onto(arc, u, v) & (k < listed) else OUTSIDE
         pixels[k] = (y0 + y) * width + x0 + x
     for k in range(count):
         values[k] = difference.flat[unsigned(pixels[k])]

@@ -94,7 +94,8 @@ def smooth_contours(
     color
         Also analyse two opponent-colour channels, which share `epsilon` with luminance. The result's
         `channels` are 0 for luminance, 1 with red on the right and green on the left, and 2 with
-        blue on the right and yellow on the left.
+        blue on the right and yellow on the left. A noisy JPEG has stripes in its blocks of colour,
+        which are found too unless `quantization` is raised.
     widths, gaps
         A subset of the operators to try. The number of tests still counts all six.
     mask

@@ -27,11 +27,11 @@ from .search import (
 )
 from .validation import Test
 
-FIRST_SPAN, LONGEST_SPAN = 64, 128  # in pixels, for the first sweep and the second
-OPTIMISM = 1.0  # a segment's z seldom passes its guess by more
+FIRST_SPAN, LONGEST_SPAN = 64, 256  # in pixels, for the first sweep and the second
+OPTIMISM = 1.3  # a segment's z seldom passes its guess by more
 # After a failure, the guess is trusted to err likewise nearby, up to WOBBLE + DRIFT per point.
 WOBBLE, DRIFT, NEARBY = 0.3, 0.8, 5
-HORIZON_TOLERANCE, HORIZON_STRIDE = 1.75 * SIGMA, 3
+HORIZON_TOLERANCE, HORIZON_STRIDE = 2.5 * SIGMA, 3
 SPARSE_SPACING = 3.0  # a user's curve with points further apart is sampled too thinly for guesses
 
 
@@ -167,7 +167,7 @@ def search_fast(
             test_every_segment(bench, Chain(number, room[:total], size, meaningful[:total]))
             continue
         stretch = max(1.0, 4 * minimal / FIRST_SPAN) / min(spacing, 1.0)
-        fewest, most = max(int(0.9 * minimal / spacing), 1), int(LONGEST_SPAN * stretch)
+        fewest, most = max(int(0.8 * minimal / spacing), 1), int(LONGEST_SPAN * stretch)
         spans = Spans(fewest, int(FIRST_SPAN * stretch), min(most, size - 1))
         if spans.most < spans.fewest:
             continue

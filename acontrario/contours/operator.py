@@ -60,7 +60,9 @@ class ArcOperator:
         if not self.smooth:
             return f"not smooth: a point lies more than σ = {SIGMA:.2f} px from the arc"
         if not self.counted:
-            return "not counted: the tests cover arcs from 1 px long to the root of the image's area"
+            return (
+                "not counted: the tests cover arcs from 1 px long to the root of the image's area"
+            )
         if min(self.n, self.m) < FEWEST_PIXELS:
             return f"too few pixels: each side needs {FEWEST_PIXELS}"
         if self.log_nfa <= math.log10(epsilon):

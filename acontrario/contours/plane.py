@@ -19,8 +19,8 @@ from .validation import OFFSET, Test, log_number_of_tests
 
 SEARCHES = {"fast": search_fast, "published": search_published, "exhaustive": search_exhaustive}
 
-# Subsampling, ours or that of a JPEG's colour, correlates noise, so that it forms short smooth edges
-# about as tall as its own D. They are discounted as rounding is, by this many times the median |D|.
+# Subsampling correlates noise, so that it forms short smooth edges about as tall as its own D. They
+# are discounted as rounding is, by an offset of this many times the median of |D|.
 NOISE_OFFSET = 2.0
 
 ARCS = np.dtype(
@@ -50,8 +50,7 @@ class Settings(NamedTuple):
     search: str
     workers: int
     log_planes: float = 0.0  # log10 of the factor by which other planes multiply the tests
-    sharp_tail: bool = False
-    correlated: bool = False  # the noise of the plane may be
+    coarse: bool = False  # the plane is a subsampled one
 
 
 def _search(
@@ -136,7 +135,7 @@ def new_test(difference: Floats, valid_pixels: int, settings: Settings) -> Test:
         settings.log_epsilon,
         math.sqrt(valid_pixels),
         settings.operators,
-        settings.sharp_tail,
+        settings.coarse,  # where curves have few pixels, and the normal law costs them the most
     )
 
 
@@ -170,7 +169,7 @@ def detect_in_plane(
     )
     candidates = chains if candidates is None else candidates
     assert candidates is not None
-    if settings.correlated:
+    if settings.coarse:
         test = test._replace(offset=max(test.offset, NOISE_OFFSET * median_magnitude(plane)))
     found, tested = (
         _search(test, candidates, settings, z_needed) if plane.size else (np.empty(0, FOUND), 0)

@@ -80,9 +80,7 @@ def detect_in_pyramid(image: CheckedImage, octaves: int, settings: Settings) -> 
         for octave in range(octaves):
             valid = plane.size if complete else int(np.count_nonzero(plane == plane))
             coarser = _halve(plane, valid, settings.workers) if octave + 1 < octaves else plane
-            # At a coarse scale curves have few pixels, where the normal law costs them the most.
-            own = settings._replace(sharp_tail=octave > 0, correlated=octave + channel > 0)
-            contours, count = detect_in_plane(plane, valid, own)
+            contours, count = detect_in_plane(plane, valid, settings._replace(coarse=octave > 0))
             found[octave, channel] = _in_image(contours, 2**octave, channel)
             plane, tested = coarser, tested + count
     return merge_planes([found[key] for key in sorted(found)]), tested
