@@ -43,7 +43,7 @@ class _Outcome(NamedTuple):
 
 
 def _detect(image: Array, task: Task, workers: int) -> "ac.Curves | ac.Breakings":
-    options = task.options | {"workers": workers}
+    options: dict[str, Any] = task.options | {"workers": workers}
     fitting = {"tolerance": options.pop("tolerance")} if "tolerance" in options else {}
     vectorize, reduce = (
         options.pop("vectorize", bool(fitting)),

@@ -9,7 +9,6 @@ from typing import Any
 
 from . import __version__
 
-
 FORMATS = ("svg", "pdf", "png", "csv", "geojson", "txt", "npz")
 
 

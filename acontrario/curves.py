@@ -223,20 +223,19 @@ def _as_points(curve: Any, name: str) -> Floats:
     raise ValueError(f"{name} must have shape (n, 2), not {points.shape}: {hint}")
 
 
-def as_curves(curves: "Curves | ArrayLike | list[Any]", name: str = "curves") -> Curves:
+def as_curves(curves: "Curves | ArrayLike | Sequence[ArrayLike]", name: str = "curves") -> Curves:
     """`Curves` from `Curves`, a list of (n, 2) arrays, or one such array."""
     if isinstance(curves, Curves):
         return curves.polylines()
-    if isinstance(curves, list | tuple):
-        is_one_curve = (
-            len(curves) > 0 and np.shape(curves[0])[:1] != (0,) and np.ndim(curves[0]) < 2
-        )
+    given: Any = curves
+    if isinstance(given, list | tuple):
+        is_one_curve = len(given) > 0 and np.shape(given[0])[:1] != (0,) and np.ndim(given[0]) < 2
     else:
-        is_one_curve = not (np.ndim(curves) == 3 and np.shape(curves)[2] == 2)
+        is_one_curve = not (np.ndim(given) == 3 and np.shape(given)[2] == 2)
     if is_one_curve:
-        arrays = [_as_points(curves, name)]
+        arrays = [_as_points(given, name)]
     else:
-        arrays = [_as_points(curve, f"each of {name}") for curve in curves]  # type: ignore[union-attr]
+        arrays = [_as_points(curve, f"each of {name}") for curve in given]
     points = np.concatenate([np.empty((0, 2)), *arrays], dtype=np.float64)
     return Curves(points, offsets_of([len(array) for array in arrays]))
 
@@ -254,7 +253,8 @@ def split_at_gaps(curves: Curves) -> Curves:
         heads = np.flatnonzero((np.diff(kept, prepend=-2) > 1) | (np.diff(owners, prepend=-1) > 0))
         points, offsets, sources = points[kept], np.append(heads, len(kept)), owners[heads]
     columns: dict[str, Any] = {name: column[sources] for name, column in curves.columns.items()}
-    return Curves(points, offsets, image_shape=curves.image_shape, **columns | {"sources": sources})
+    columns["sources"] = sources
+    return Curves(points, offsets, image_shape=curves.image_shape, **columns)
 
 
 def concatenate(parts: Sequence[Curves]) -> Curves:

@@ -180,6 +180,7 @@ def _write_png(export: Export, file: BinaryIO) -> None:
 
 
 def _write_pdf(export: Export, file: BinaryIO) -> None:
+    from matplotlib import rc_context
     from matplotlib.figure import Figure
 
     from .plot import draw
@@ -202,8 +203,9 @@ def _write_pdf(export: Export, file: BinaryIO) -> None:
     draw(export.result, ax, **({"color": "black", "linewidth": 0.5} if is_plain else {}))
     ax.set(xlim=(left, left + width), ylim=(top + height, top))
     for line in ax.lines:  # matplotlib would drop the detail that does not show at this size
-        line.get_path().should_simplify = False  # type: ignore[misc]
-    figure.savefig(file, format="pdf", metadata={"CreationDate": None})
+        line.get_path().should_simplify = False
+    with rc_context({"pdf.compression": 1}):  # the default takes three quarters of the time
+        figure.savefig(file, format="pdf", metadata={"CreationDate": None})
 
 
 def _write_npz(export: Export, file: BinaryIO) -> None:
@@ -239,7 +241,8 @@ def _writer(export: Export, suffix: str) -> Callable[[Export, BinaryIO], None]:
             raise ValueError(f"{name} applies to {', '.join(formats)}, not to {suffix}")
     if export.image is not None and np.shape(export.image)[:2] != export.result.image_shape:
         raise ValueError(
-            f"image has shape {np.shape(export.image)}, but the result is from one of shape {export.result.image_shape}"
+            f"image has shape {np.shape(export.image)}, "
+            f"but the result is from one of shape {export.result.image_shape}"
         )
     return WRITERS[suffix]
 
@@ -281,7 +284,7 @@ def load(path: str | os.PathLike[str]) -> Curves | Breakings:
                 header = orjson.loads(str(arrays.pop("header")))
                 header["image_shape"] = header["image_shape"] and tuple(header["image_shape"])
                 result_type: Any = {"Curves": Curves, "Breakings": Breakings}[header.pop("type")]
-                return result_type(**arrays, **header)  # type: ignore[no-any-return]
+                return result_type(**arrays, **header)
         except (zipfile.BadZipFile, EOFError, KeyError, TypeError, ValueError) as error:
             raise ValueError(
                 f"cannot load {path}: it is not a whole .npz written by save ({error})"

@@ -3,17 +3,22 @@
 import contextlib
 import functools
 import hashlib
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Indexing with an unsigned integer skips numba's test for negative indices.
-unsigned: Any = numba.uint64
+unsigned: Any = np.uint64
+# For a comparison used as 0 or 1, which spares a branch, or a float cut to an index.
+integer: Any = np.int64
 
+_njit: Any = numba.njit  # its stubs leave out the options used here
 _fingerprints: dict[str, str] = {}
 
 
@@ -28,7 +33,7 @@ def _fingerprint(function: Callable[..., Any]) -> str:
     if module not in _fingerprints:
         imported = {getattr(value, "__module__", "") for value in function.__globals__.values()}
         callees = sorted(digest for name, digest in _fingerprints.items() if name in imported)
-        context = f"{callees} {numba.config.BOUNDSCHECK}".encode()  # type: ignore[attr-defined]
+        context = f"{callees} {os.environ.get('NUMBA_BOUNDSCHECK')}".encode()
         source = _source(function.__code__.co_filename)
         _fingerprints[module] = hashlib.sha256(source + context).hexdigest()[:8]
     return _fingerprints[module]
@@ -38,7 +43,7 @@ def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It is cached on disk and releases the GIL."""
     # numba names its cache after the function, and would miss an edit to a callee in another file.
     function.__qualname__ += f"_{_fingerprint(function)}"
-    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    compiled = _njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
     # There may be no writable folder, or no compiler at all (NUMBA_DISABLE_JIT).
     with contextlib.suppress(RuntimeError, AttributeError):
         compiled.enable_caching()
@@ -58,4 +63,4 @@ def subkernel(function: Function) -> Function:
         "no_cpython_wrapper": True,
         "no_cfunc_wrapper": True,
     }
-    return cast(Function, numba.njit(error_model="numpy", **options)(function))
+    return cast(Function, _njit(error_model="numpy", **options)(function))

@@ -18,7 +18,7 @@ class Grid(NamedTuple):
 
 @subkernel
 def _bucket(grid: Grid, column: int, row: int) -> int:
-    return unsigned((column + row * 40507) & (len(grid.heads) - 1))  # type: ignore[no-any-return]
+    return unsigned((column + row * 40507) & (len(grid.heads) - 1))
 
 
 @kernel

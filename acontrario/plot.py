@@ -18,28 +18,32 @@ def _draw_curves(curves: Curves, ax: Axes, style: dict[str, Any]) -> None:
     # One line cut by NaN draws far faster than a line for each curve.
     curves = curves.polylines()
     points = np.insert(curves.points, curves.offsets[1:-1], np.nan, axis=0)
-    style = {
+    defaults: dict[str, Any] = {
         "color": CURVE_COLOR,
         "linewidth": 0.8,
         "solid_capstyle": "round",
         "snap": False,
-    } | style
+    }
+    style = defaults | style
     for start in range(0, max(len(points), 1), POINTS_PER_LINE):
         ax.plot(*points[start : start + POINTS_PER_LINE + 1].T, **style)
         style.pop("label", None)
 
 
 def _draw_breakings(breakings: Breakings, ax: Axes, style: dict[str, Any]) -> None:
-    common = {"linestyle": "none", "markerfacecolor": "none", "markersize": 5, "markeredgewidth": 1}
+    common: dict[str, Any] = {
+        "linestyle": "none",
+        "markerfacecolor": "none",
+        "markersize": 5,
+        "markeredgewidth": 1,
+    }
     for part, marker, color, label in (
         (breakings.corners, "o", CORNER_COLOR, "corners"),
         (breakings.terminators, "s", TERMINATOR_COLOR, "terminators"),
     ):
         if len(part):
-            ax.plot(
-                *part.points.T,
-                **common | {"marker": marker, "color": color, "label": label} | style,
-            )
+            own: dict[str, Any] = {"marker": marker, "color": color, "label": label}
+            ax.plot(*part.points.T, **common | own | style)
 
 
 def draw(result: Result, ax: Axes | None = None, **style: Any) -> Axes:

@@ -39,7 +39,7 @@ class Result:
         raise NotImplementedError
 
     @property
-    def columns(self) -> dict[str, Array]:
+    def columns(self) -> dict[str, Any]:
         """The values per item that this result has, by name."""
         columns = {name: getattr(self, name) for name in self.COLUMNS}
         return {name: column for name, column in columns.items() if column is not None}

@@ -102,7 +102,7 @@ def _joint(points: Complexes, index: int, sidestep: float, end: complex) -> comp
     tangent = (
         points[unsigned(min(index + 2, len(points) - 1))] - points[unsigned(max(index - 2, 0))]
     )
-    return points[unsigned(index)] + tangent * complex(0, sidestep / (abs(tangent) + 1e-300))  # type: ignore[no-any-return]
+    return points[unsigned(index)] + tangent * complex(0, sidestep / (abs(tangent) + 1e-300))
 
 
 @subkernel
@@ -117,7 +117,9 @@ def _advance(
 ) -> None:
     """Move one joint as far as a piece from one of the joints before can go, by doubling and halving."""
     first, start = joints.indices[step - 1, parent], joints.positions[step - 1, parent]
-    good, bad, stride = max(joints.indices[step, side], first), len(points), 1 if parent else 8
+    # A sidestep is worth having only if it gets at least as far as the joint on the curve.
+    good = max(joints.indices[step, side], joints.indices[step, 0] - 1, first)
+    bad, stride = len(points), 1 if parent or side else 8
     while good + 1 < bad:
         last = min(good + stride, bad - 1) if stride else (good + bad) >> 1
         position = _joint(points, last, SIDESTEPS[side] * tolerance, end)
@@ -262,5 +264,5 @@ def vectorize(curves: AnyCurves, *, tolerance: float = 0.5, workers: int | None 
         kind=given.kind,
         parameters=given.parameters | {"tolerance": tolerance},
         image_shape=given.image_shape,
-        **pieces.columns,  # type: ignore[arg-type]
+        **pieces.columns,
     )

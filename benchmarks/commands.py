@@ -41,11 +41,13 @@ def batches(scratch: Path) -> Iterator[list[str]]:
     count = len(list(folder.rglob("*.png")))
     for name in ("contours", "corners"):
         command = [*COMMAND, name, folder, "--output", scratch / "out"]
-        run([*COMMAND, name, PHOTOGRAPH, "--output", scratch / "out"])
-        one, two = race({n: partial(run, [*command, "--workers", n]) for n in "12"}, 1).values()
+        alone = partial(run, [*COMMAND, name, PHOTOGRAPH, "--output", scratch / "out"])
+        start_up_time = race({"": alone}, 3)[""]
+        one, two = race({n: partial(run, [*command, "--workers", n]) for n in "12"}, 2).values()
         yield [
-            f"`acontrario {name}`, {count} images, 1 and 2 cores",
-            f"{count / one:.0f} and {count / two:.0f} a second: {one / two:.2f} times",
+            f"`acontrario {name}` on {count} images, 1 core and 2",
+            f"{count / one:.0f} and {count / two:.0f} a second: {one / two:.2f} times, "
+            f"or {(one - start_up_time) / (two - start_up_time):.2f} without start-up",
         ]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
         process.stdout.readline()

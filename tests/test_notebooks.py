@@ -31,7 +31,7 @@ def read_claims(folder):
 
 
 def test_the_verdicts_of_the_quick_run_have_not_changed(quick_run):
-    """After a change that rightly moves one, edit its line in verdicts.json and explain it in its notebook."""
+    """If one rightly moves, edit its line in verdicts.json and explain it in its notebook."""
     verdicts = {
         f"{row['notebook']}: {row['claim']}": row["verdict"]
         for row in read_claims(quick_run)

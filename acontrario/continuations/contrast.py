@@ -31,7 +31,7 @@ def _key_cells(image: Floats, keys: Integers) -> int:
             falling, rising = image[y + 1, x + 1] - image[y, x], image[y, x + 1] - image[y + 1, x]
             norm = np.float32(math.sqrt((falling * falling + rising * rising) / 2))
             keys[count] = np.int64(np.float32(norm).view(np.int32)) << 32 | y * width + x
-            count += norm > 0
+            count += int(norm > 0)
     return count
 
 

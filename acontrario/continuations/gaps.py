@@ -46,7 +46,7 @@ def _vertex_at(vertices: Complexes, index: int) -> complex:
     count = len(vertices) - 1
     return vertices[
         unsigned(index + count if index < 0 else index - count if index > count else index)
-    ]  # type: ignore[no-any-return]
+    ]
 
 
 @subkernel

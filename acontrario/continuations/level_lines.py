@@ -130,7 +130,8 @@ def _trace_levels(
     parts = map_chunks(
         trace_chunk, curve_chunks(offsets_of(crossings), workers, grain=1 << 13), workers
     )
-    counts, indices = (np.concatenate([part[k] for part in parts]) for k in (1, 2))
+    counts = np.concatenate([part[1] for part in parts])
+    indices = np.concatenate([part[2] for part in parts])
     bounds = offsets_of([len(part[0]) for part in parts])
     points = np.empty(bounds[-1], np.complex128)
 

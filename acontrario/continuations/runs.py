@@ -33,7 +33,7 @@ class _Test(NamedTuple):
 
 @subkernel
 def _item(p: Floats, index: int) -> float:
-    return p[unsigned(index if index < len(p) else index - len(p))]  # type: ignore[no-any-return]
+    return p[unsigned(index if index < len(p) else index - len(p))]
 
 
 @subkernel

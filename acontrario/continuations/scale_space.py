@@ -125,9 +125,9 @@ def curvature_motion(curve: ArrayLike, *, time: float, spacing: float | None = N
     spacing = float(np.median(abs(steps))) / 3 if spacing is None else positive("spacing", spacing)
     with np.errstate(all="ignore"):
         cuts = np.ceil(abs(steps) / (1.5 * spacing) - 1e-9).clip(1)
-        rounds = time / (0.45 * np.float64(spacing) ** 2)  # the explicit scheme is stable up to 0.5
-    _check_effort(cuts.sum(), rounds, time)
-    counts, rounds = cuts.astype(np.int64), max(math.ceil(rounds), 1)
+        needed = time / (0.45 * np.float64(spacing) ** 2)  # the explicit scheme is stable up to 0.5
+    _check_effort(cuts.sum(), needed, time)
+    counts, rounds = cuts.astype(np.int64), max(math.ceil(needed), 1)
     inner = np.repeat(points[:-1], counts) + ranges(0 * counts, counts) * np.repeat(
         steps / cuts, counts
     )

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Array, Complexes, Floats, Integers
-from ..jit import kernel, subkernel, unsigned
+from ..jit import integer, kernel, subkernel, unsigned
 
 UP = 0  # then right, down and left: adding 1 turns right
 TOLERANCE = 0.05  # px, between a chord and its hyperbola
@@ -46,10 +46,10 @@ def rank_pixels(values: Floats, levels: Floats, ranks: Array) -> None:
         while size > 1:
             half = size >> 1
             for k in range(len(block)):
-                found[k] += half & -np.int64(levels[unsigned(found[k] + half - 1)] <= block[k])
+                found[k] += half & -integer(levels[unsigned(found[k] + half - 1)] <= block[k])
             size -= half
         for k in range(len(block)):
-            found[k] += np.int64(levels[unsigned(found[k])] <= block[k]) - (block[k] != block[k])
+            found[k] += integer(levels[unsigned(found[k])] <= block[k]) - (block[k] != block[k])
 
 
 @subkernel
@@ -69,7 +69,7 @@ def count_crossings(ranks: Array, width: int, changes: Integers) -> None:
     for stride in (1, width):
         for k in range(len(ranks) - stride):
             a, b = ranks[k], ranks[k + stride]
-            known = np.int64(a | b >= 0)
+            known = integer(a | b >= 0)
             changes[k & 3, unsigned(min(a, b) * known)] += 1
             changes[k & 3, unsigned(max(a, b) * known)] -= 1
 
@@ -165,10 +165,10 @@ def _walk(
         if math.isnan(left_ahead + right_ahead):
             return count + 1
         met[unsigned(dark)] |= heading == UP
-        to_left, to_right = np.int64(left_ahead >= 0), np.int64(right_ahead < 0)
+        to_left, to_right = integer(left_ahead >= 0), integer(right_ahead < 0)
         if to_left & to_right:  # a saddle: the bright pixels join if it is at or above the level
             bright_pair = left_ahead * (values[unsigned(dark + right)] - level)
-            to_left = np.int64(bright_pair >= right_ahead * (values[unsigned(dark)] - level))
+            to_left = integer(bright_pair >= right_ahead * (values[unsigned(dark)] - level))
             to_right = 1 - to_left
         dark += (forward & to_left - 1) + (right & -to_right)
         turn, straight = to_right - to_left, (to_left | to_right) - 1

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..arrays import Array, Floats, Integers
-from ..jit import kernel, subkernel, unsigned
+from ..jit import integer, kernel, subkernel, unsigned
 from .edge_points import END_BITS, LENGTH_SHIFT, NO_PROPOSAL, EdgePoints
 
 # Proposals are heard column by column, as the authors do, within bands that fit the CPU's cache.
@@ -44,7 +44,7 @@ def _link(points: EdgePoints, width: int, partners: Array, lengths: Array, order
                 proposal = points.proposals[unsigned(end)]
                 length, other = proposal >> LENGTH_SHIFT, min(proposal & END_BITS, spare)
                 # A losing proposal is played out on the spare end, which is cheaper than a branch.
-                wins = np.int64(length < lengths[unsigned(other)])
+                wins = integer(length < lengths[unsigned(other)])
                 a = unsigned(spare + wins * (end - spare))
                 b = unsigned(spare + wins * (other - spare))
                 left_by_a, left_by_b = unsigned(partners[a]), unsigned(partners[b])
@@ -57,7 +57,7 @@ def _link(points: EdgePoints, width: int, partners: Array, lengths: Array, order
 
 @subkernel
 def _next(partners: Array, point: int) -> int:
-    return np.int64(partners[unsigned(2 * point)] >> 1)  # type: ignore[return-value]
+    return integer(partners[unsigned(2 * point)] >> 1)
 
 
 @subkernel
@@ -105,7 +105,7 @@ def _walk(partners: Array, fewest: int, order: Array, offsets: Integers) -> int:
             is_head = ~seen[point] if loops else partners[2 * point + 1] == 2 * count
             head_count += is_head & (partners[2 * point] < 2 * count)
         for head in heads[:head_count]:
-            point, size = np.int64(head), 0
+            point, size = integer(head), 0
             while point < count and not seen[unsigned(point)]:
                 seen[unsigned(point)] = True
                 order[unsigned(total + size)] = point

@@ -15,7 +15,7 @@ from ..curves import Curves, as_curves, split_at_gaps
 from ..images import CheckedImage, check_image
 from ..threads import count_workers
 from .arcs import GAPS, WIDTHS
-from .plane import SEARCHES, Settings, detect_in_plane, difference_and_candidates
+from .plane import SEARCHES, Settings, detect_in_plane, subtract_blur, subtract_blur_and_chain
 from .pyramid import detect_in_pyramid
 from .search import minimal_steps, tabulate_z_needed
 from .validation import log_number_of_tests
@@ -179,10 +179,7 @@ def edge_curves(
     (True, 0)
     """
     checked = check_image(image, mask)
-    _, chains = difference_and_candidates(
-        checked.counts, checked.valid_pixels, count_workers(workers), 2
-    )
-    assert chains is not None
+    chains = subtract_blur_and_chain(checked.counts, checked.valid_pixels, count_workers(workers))
     return dataclasses.replace(chains, kind="edge curves", image_shape=checked.shape)
 
 
@@ -191,10 +188,7 @@ def difference_image(
 ) -> Floats:
     """D = J - G * J, the image less its blur, in the image's units and NaN where it is missing."""
     counts, scale, valid_pixels = check_image(image, mask)
-    return (
-        scale.unit
-        * difference_and_candidates(counts, valid_pixels, count_workers(workers), None)[0]
-    )
+    return scale.unit * subtract_blur(counts, valid_pixels, count_workers(workers))
 
 
 def minimal_length(pixels: int, *, epsilon: float = 1.0) -> int:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Array, Floats, Integers, offsets_of
-from ..jit import kernel, subkernel, unsigned
+from ..jit import integer, kernel, subkernel, unsigned
 from ..threads import map_chunks, row_chunks
 
 # A perfect step has two equal gradient norms, which rounding must not tell apart.
@@ -94,7 +94,7 @@ def _locate(
     """Place each point of a row at the vertex of the parabola through three norms."""
     width, pixels = blurred.shape[1], blurred.reshape(-1)
     for k in range(count):
-        x = np.int64(columns[k])
+        x = integer(columns[k])
         at, along_x = y * width + x, marks[unsigned(x)] == ALONG_X
         step = 1 if along_x else width
         before, after = _norm_at(pixels, at - step, width), _norm_at(pixels, at + step, width)
@@ -117,10 +117,10 @@ def _list_pairs(ranks: Array, y: int, columns: Array, first: int, count: int, pa
     """
     total = 0
     for k in range(count):
-        x, point = np.int64(columns[k]), first + k
+        x, point = integer(columns[k]), first + k
         for back in range(3):
             rank = ranks[(y - back) & 3]
-            other = np.int64(rank[unsigned(x - 2)])
+            other = integer(rank[unsigned(x - 2)])
             for j in range(5 if back else 2):
                 pairs[unsigned(total + j)] = (point << 32) + other + j
             total += (rank[unsigned(x + 3)] if back else point) - other
@@ -136,9 +136,9 @@ def _propose(pairs: Array, rows: _Rows) -> None:
         dx, dy = rows.values[j, 0] - rows.values[i, 0], rows.values[j, 1] - rows.values[i, 1]
         at_p = rows.values[i, 3] * dx - rows.values[i, 2] * dy
         at_q = rows.values[j, 3] * dx - rows.values[j, 2] * dy
-        backward = np.int64(at_p < 0)
-        refused = NO_PROPOSAL * np.int64(at_p * at_q <= 0)
-        length = np.int64((dx * dx + dy * dy) * LENGTH_UNIT + 0.5) << LENGTH_SHIFT | refused
+        backward = integer(at_p < 0)
+        refused = NO_PROPOSAL * integer(at_p * at_q <= 0)
+        length = integer((dx * dx + dy * dy) * LENGTH_UNIT + 0.5) << LENGTH_SHIFT | refused
         cell = rows.cells[j] - rows.cells[i]
         end_p, end_q = unsigned(backward), unsigned(1 - backward)
         from_p = length | (12 + cell) << CELL_SHIFT | 2 * q + 1 - backward

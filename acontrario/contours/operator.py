@@ -14,7 +14,7 @@ from ..threads import count_workers
 from .arcs import FIRST_BRIGHT_ZONE, WIDTHS, Arc, arc_length, fit_arc, gather_band, stays_within
 from .blur import SIGMA
 from .detect import operator_index, quantization_in_counts
-from .plane import Settings, difference_and_candidates, new_test
+from .plane import Settings, new_test, subtract_blur
 from .validation import (
     FEWEST_PIXELS,
     Test,
@@ -117,9 +117,7 @@ def arc_operator(
     if len(points) < 2 or not (abs(points) < 1e9).all() or (points[0] == points[-1]).all():
         raise ValueError("segment must be two or more finite (x, y) points, with distinct ends")
     arc, length, smooth = _fit(as_complex(points))
-    difference, _ = difference_and_candidates(
-        checked.counts, checked.valid_pixels, settings.workers, None
-    )
+    difference = subtract_blur(checked.counts, checked.valid_pixels, settings.workers)
     test = new_test(difference, checked.valid_pixels, settings)
     if not length**2 <= MAX_PIXELS:
         raise ValueError(f"segment makes an arc of {length:.4g} px, longer than any image allows")

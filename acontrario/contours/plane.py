@@ -54,9 +54,9 @@ class Settings(NamedTuple):
 
 
 def _search(
-    test: Test, candidates: Curves, settings: Settings, z_needed: Floats
+    test: Test, candidates: Curves, settings: Settings, z_needed: Floats, minimal: int
 ) -> tuple[Array, int]:
-    points, minimal = as_complex(candidates.points), minimal_steps(z_needed, test.sharp_tail)
+    points = as_complex(candidates.points)
 
     def search(start: int, stop: int) -> tuple[Array, int]:
         offsets = candidates.offsets[start : stop + 1]
@@ -139,17 +139,21 @@ def new_test(difference: Floats, valid_pixels: int, settings: Settings) -> Test:
     )
 
 
-def difference_and_candidates(
-    plane: Floats, valid_pixels: int, workers: int, fewest_points: int | None
-) -> tuple[Floats, Curves | None]:
-    """Lines 6 to 8 of Algorithm 1. D overwrites `plane`. None for `fewest_points` skips line 8."""
+def subtract_blur(plane: Floats, valid_pixels: int, workers: int) -> Floats:
+    """Lines 6 and 7 of Algorithm 1: overwrite a plane with its D."""
+    plane -= blur(plane, valid_pixels, workers)
+    return plane
+
+
+def subtract_blur_and_chain(
+    plane: Floats, valid_pixels: int, workers: int, fewest_points: int = 2
+) -> Curves:
+    """Lines 6 to 8, which share one blur: overwrite a plane with its D, and return its candidates."""
     blurred = blur(plane, valid_pixels, workers)
-    points = None if fewest_points is None else find_edge_points(plane, blurred, workers)
+    points = find_edge_points(plane, blurred, workers)
     plane -= blurred
     del blurred
-    if points is None or fewest_points is None:
-        return plane, None
-    return plane, Curves(*chain(points, plane.shape[1], fewest_points))
+    return Curves(*chain(points, plane.shape[1], fewest_points))
 
 
 def detect_in_plane(
@@ -158,20 +162,16 @@ def detect_in_plane(
     """The smooth contours of a plane, which is overwritten, and the number of arcs tested."""
     test = new_test(plane, valid_pixels, settings)
     z_needed = tabulate_z_needed(test.log_tests, test.log_epsilon)
-    # Steps along a chain average at most about √2, so shorter chains hold no arc long enough.
-    fewest = (
-        2
-        if settings.search == "exhaustive"
-        else max(int(0.75 * minimal_steps(z_needed, test.sharp_tail)), 2)
-    )
-    _, chains = difference_and_candidates(
-        plane, valid_pixels, settings.workers, fewest if candidates is None else None
-    )
-    candidates = chains if candidates is None else candidates
-    assert candidates is not None
+    minimal = minimal_steps(z_needed, test.sharp_tail)
+    if candidates is None:
+        # Steps along a chain average at most about √2, so shorter chains hold no arc long enough.
+        fewest = 2 if settings.search == "exhaustive" else max(int(0.75 * minimal), 2)
+        candidates = subtract_blur_and_chain(plane, valid_pixels, settings.workers, fewest)
+    else:
+        subtract_blur(plane, valid_pixels, settings.workers)
     if settings.coarse:
         test = test._replace(offset=max(test.offset, NOISE_OFFSET * median_magnitude(plane)))
-    found, tested = (
-        _search(test, candidates, settings, z_needed) if plane.size else (np.empty(0, FOUND), 0)
+    found, tested = _search(
+        test, candidates if plane.size else candidates[:0], settings, z_needed, minimal
     )
     return _meaningful_parts(candidates, found), tested

@@ -89,7 +89,7 @@ def validate(bench: Bench, chain: Chain, arc: Arc, first: int, last: int) -> flo
     if verdict.operator < 0:
         return 1e-9
     if verdict.z < needed:
-        return needed - verdict.z  # type: ignore[no-any-return]
+        return needed - verdict.z
     settle_u(band, count, tally)
     verdict = best_operator(tally, test, FEWEST_PIXELS)
     log_nfa = log_nfa_of(test, length, verdict)

@@ -28,7 +28,7 @@ def lsd(image: ArrayLike) -> Curves:
     pixels = _grey_bytes(image)
     segments = cv2.createLineSegmentDetector(cv2.LSD_REFINE_ADV).detect(pixels)[0]
     # Its subsampling shifts every coordinate by -1/8 px.
-    points = np.reshape([] if segments is None else segments, (-1, 2)) + 0.125
+    points = np.reshape([] if segments is None else segments, (-1, 2)).astype(np.float64) + 0.125
     offsets = np.arange(0, len(points) + 1, 2)
     return Curves(points, offsets, kind="line segments", image_shape=pixels.shape)
 

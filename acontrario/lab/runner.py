@@ -18,11 +18,11 @@ FIGURES, DRAFTS = Path("figures"), Path("figures-draft")
 def _output_folder(output: Path | None, is_draft: bool) -> Path:
     if output is None:
         output = DRAFTS if is_draft else FIGURES
-    elif is_draft and output.resolve() in (FIGURES.resolve(), NOTEBOOKS.parent / FIGURES):
-        if any(record["full"] for record in read_records(output).values()):
-            raise ValueError(
-                f"--quick or -p would overwrite the full run in {output}: choose another --output"
-            )
+    is_committed = output.resolve() in (FIGURES.resolve(), NOTEBOOKS.parent / FIGURES)
+    if is_draft and is_committed and any(each["full"] for each in read_records(output).values()):
+        raise ValueError(
+            f"--quick or -p would overwrite the full run in {output}: choose another --output"
+        )
     readme = output / "README.md"
     if readme.exists() and not readme.read_bytes().startswith(MARK.encode()):
         raise ValueError(

@@ -153,7 +153,7 @@ def line_drawing(*, width: float = 1.5) -> Floats:
 
 def add_noise(image: ArrayLike, sigma: float, *, seed: int | np.random.Generator) -> Array:
     """The image with Gaussian noise, rounded to uint8 as a camera would."""
-    noisy = image + np.random.default_rng(seed).normal(0, sigma, np.shape(image))
+    noisy = np.asarray(image) + np.random.default_rng(seed).normal(0, sigma, np.shape(image))
     return np.asarray(np.rint(noisy).clip(0, 255), np.uint8)
 
 
@@ -176,9 +176,9 @@ def noise(kind: str, shape: Shape = (256, 256), *, seed: int | np.random.Generat
 def _gaussian(pixels: Floats, sigma: float) -> Floats:
     import cv2
 
-    return (
-        cv2.GaussianBlur(pixels, (0, 0), sigma, borderType=cv2.BORDER_REFLECT) if sigma else pixels
-    )
+    if not sigma:
+        return pixels
+    return np.asarray(cv2.GaussianBlur(pixels, (0, 0), sigma, borderType=cv2.BORDER_REFLECT))
 
 
 def zoom_out(image: ArrayLike, factor: float) -> Floats:

@@ -35,13 +35,15 @@ def histograms(
     for index, (name, (_, color)) in enumerate(series.items()):
         outline = "".join(f"V{floor - share * per_share:.1f}h{step:.2f}" for share in shares[name])
         parts += [
-            f'<path d="M{MARGIN} {floor}{outline}V{floor}Z" fill="{color}" fill-opacity="0.45" stroke="{color}"/>',
+            f'<path d="M{MARGIN} {floor}{outline}V{floor}Z" fill="{color}" '
+            f'fill-opacity="0.45" stroke="{color}"/>',
             text(MARGIN + 200 * index, 12, f"■ {name}", "start", color),
         ]
     if uniform:
         level = floor - per_share / BINS
         parts += [
-            f'<path d="M{MARGIN} {level:.1f}H{CANVAS - MARGIN}" stroke="currentColor" stroke-dasharray="5 3"/>',
+            f'<path d="M{MARGIN} {level:.1f}H{CANVAS - MARGIN}" stroke="currentColor" '
+            'stroke-dasharray="5 3"/>',
             text(CANVAS - MARGIN, 12, "- - uniform law", "end"),
         ]
     for share in np.linspace(0, 1, 5):

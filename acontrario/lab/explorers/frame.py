@@ -66,7 +66,7 @@ def checkbox(label: str, value: bool = False) -> Any:
     return widgets.Checkbox(value, description=label)
 
 
-class Explorer(widgets.VBox):  # type: ignore[misc]
+class Explorer(widgets.VBox):
     """A widget that redraws when a control moves. `result` and `code` are those on screen.
 
     It draws before its callback returns. ipywidgets sends no further value while the kernel is busy,
@@ -132,7 +132,8 @@ class Explorer(widgets.VBox):  # type: ignore[misc]
         buffer = io.BytesIO()
         frame.picture.save(buffer, "JPEG", quality=92, subsampling=0)
         self.picture.value, self.chart.value = buffer.getvalue(), frame.chart
-        self.counts.value = f'<p style="line-height:1.4;margin:4px 0">{html.escape(frame.counts).replace(chr(10), "<br>")}</p>'
+        counts = html.escape(frame.counts).replace("\n", "<br>")
+        self.counts.value = f'<p style="line-height:1.4;margin:4px 0">{counts}</p>'
         self.listing.value = (
             f'<pre style="white-space:pre-wrap;line-height:1.3">{html.escape(frame.code)}</pre>'
         )

@@ -80,8 +80,9 @@ class ScaleSpaceExplorer(Explorer):
             Layer(Curves(polygon, np.arange(len(polygon) + 1)), BLACK, bold=True),
         ]
         counts = (
-            f"{len(angles):,} angles, at Kolmogorov distance {_kolmogorov_distance(angles):.3f} from the uniform law; "
-            f"{len(good):,} good continuations\nThe paper's δ for this smoothing is 2σ + 1 = {sample_length(values.sigma**2 / 2):g}"
+            f"{len(angles):,} angles, at Kolmogorov distance {_kolmogorov_distance(angles):.3f} "
+            f"from the uniform law; {len(good):,} good continuations\n"
+            f"The paper's δ for this smoothing is 2σ + 1 = {sample_length(values.sigma**2 / 2):g}"
         )
         chart = histograms(
             {"turning angles": (angles, VERMILION)}, -np.pi, np.pi, "Δθ, in radians", uniform=True
