@@ -10,6 +10,7 @@ from .measures import best_time as best_time
 from .measures import distances as distances
 from .measures import mean_estimate as mean_estimate
 from .measures import proportion_estimate as proportion_estimate
+from .promise import check_promise as check_promise
 from .report import Report as Report
 from .samples import load_image as load_image
 from .samples import sample_names as sample_names
