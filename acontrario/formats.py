@@ -44,13 +44,14 @@ def _json(value: Any) -> bytes:
     return orjson.dumps(value, option=orjson.OPT_SERIALIZE_NUMPY)
 
 
-def _pairs(points: Floats, within: bytes, between: bytes) -> bytes:
-    """Points as text. orjson prints floats exactly, and many times faster than `repr`."""
-    if len(points) > BLOCK:
-        starts = range(0, len(points), BLOCK)
-        return between.join(_pairs(points[k : k + BLOCK], within, between) for k in starts)
-    text = _json(points)[2:-2].replace(b"],[", b";")
-    return (text if within == b"," else text.replace(b",", within)).replace(b";", between)
+def _write_pairs(
+    file: BinaryIO, head: bytes, points: Floats, within: bytes, between: bytes, tail: bytes
+) -> None:
+    """Write points as text. orjson prints floats exactly, and many times faster than `repr`."""
+    for start in range(0, len(points), BLOCK):
+        text = _json(points[start : start + BLOCK])[2:-2].replace(b"],[", b";")
+        text = (text if within == b"," else text.replace(b",", within)).replace(b";", between)
+        file.writelines((between if start else head, text, tail * (start + BLOCK >= len(points))))
 
 
 def check_transform(transform: Any) -> Floats:
@@ -92,7 +93,8 @@ def _write_text(export: Export, file: BinaryIO) -> None:
     curves, _ = _items(export)
     if (as_complex(curves.points) == -1 - 1j).any():
         raise ValueError("a point is at (-1, -1), which ends a curve in this format: save as .csv")
-    file.writelines(_pairs(curve, b" ", b"\n") + b"\n-1 -1\n" for curve in curves if len(curve))
+    for curve in curves:
+        _write_pairs(file, b"", curve, b" ", b"\n", b"\n-1 -1\n")
 
 
 def _write_csv(export: Export, file: BinaryIO) -> None:
@@ -101,23 +103,26 @@ def _write_csv(export: Export, file: BinaryIO) -> None:
     file.write(",".join([item, "x", "y", *columns]).encode() + b"\n")
     for number, (curve, row) in enumerate(zip(curves, _rows(columns), strict=True)):
         head, tail = b"%d," % number, b"," + _json(row)[1:-1] + b"\n"
-        if len(curve):
-            file.write(head + _pairs(curve, b",", tail + head) + tail)
+        _write_pairs(file, head, curve, b",", tail + head, tail)
 
 
 def _write_geojson(export: Export, file: BinaryIO) -> None:
     curves, columns = _items(export)
     file.write(b'{"type":"FeatureCollection","features":[')
     for number, (curve, row) in enumerate(zip(curves, _rows(columns), strict=True)):
-        kind, coordinates = ("Point", curve[0]) if len(curve) == 1 else ("LineString", curve)
-        geometry = {"type": kind, "coordinates": coordinates} if len(curve) else None
-        feature = {
-            "type": "Feature",
-            "id": number,
-            "properties": dict(zip(columns, row, strict=True)),
-            "geometry": geometry,
-        }
-        file.write((b",\n" if number else b"\n") + _json(feature))
+        properties = _json(dict(zip(columns, row, strict=True)))
+        file.write(
+            b'%b\n{"type":"Feature","id":%d,"properties":%b,"geometry":'
+            % (b"," * (number > 0), number, properties)
+        )
+        if len(curve) > 1:
+            _write_pairs(
+                file, b'{"type":"LineString","coordinates":[[', curve, b",", b"],[", b"]]}}"
+            )
+        else:
+            file.write(
+                _json({"type": "Point", "coordinates": curve[0]} if len(curve) else None) + b"}"
+            )
     file.write(b"\n]}\n")
 
 
@@ -155,19 +160,15 @@ def _write_svg(export: Export, file: BinaryIO) -> None:
         data = template % tuple(_json(row)[1:-1].split(b","))
         if isinstance(result, Breakings):
             color = (TERMINATOR_COLOR if row[0] else CORNER_COLOR).encode()
-            centre = _pairs(points[start:stop], b'" cy="', b"")
-            file.write(
-                b'<circle cx="%b" r="%g" stroke="%b"%b/>\n'
-                % (centre, MARKER_RADIUS * pixel, color, data)
-            )
+            tail = b'" r="%g" stroke="%b"%b/>\n' % (MARKER_RADIUS * pixel, color, data)
+            _write_pairs(file, b'<circle cx="', points[start:stop], b'" cy="', b"", tail)
+            continue
+        head, tail = b'<path d="M', b'%b"%b/>\n' % (b"Z" * row[0], data)
+        if curves.bulges is None:
+            _write_pairs(file, head, points[start:stop], b" ", b"L", tail)
         elif stop > start:
-            if curves.bulges is None:
-                path = _pairs(points[start:stop], b" ", b"L")
-            else:
-                path = _path_with_arcs(
-                    curves.points[start:stop], curves.bulges[start:stop].tolist()
-                )
-            file.write(b'<path d="M%b%b"%b/>\n' % (path, b"Z" * row[0], data))
+            bulges = curves.bulges[start:stop].tolist()
+            file.write(head + _path_with_arcs(curves.points[start:stop], bulges) + tail)
     file.write(b"</g>\n</svg>\n")
 
 

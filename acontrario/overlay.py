@@ -19,7 +19,7 @@ from .results import Result
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 VERMILION, BLUE, GREEN, ORANGE = "#D55E00", "#0072B2", "#009E73", "#E69F00"
-SKY, PURPLE, YELLOW, BLACK = "#56B4E9", "#CC79A7", "#F0E442", "#000000"
+SKY, PURPLE, BLACK = "#56B4E9", "#CC79A7", "#000000"
 CURVE_COLOR, CORNER_COLOR, TERMINATOR_COLOR = VERMILION, BLUE, GREEN
 MARKER_RADIUS = 4
 

@@ -110,8 +110,8 @@ SLIDERS = {
         **{"scale": (8, True), "octaves": (70, True), "arcs within": (25, True), **VIEW},
     },
     "operator": {
-        **{"curve": (12, True), "go to x, %": (12, True), "go to y, %": (-20, True)},
         **{"points": (-12, True), "along it, %": (40, True), "width": (-60, True)},
+        **{"curve": (12, True), "go to x, %": (12, True), "go to y, %": (-20, True)},
     },
     "good_continuations": {
         **{"level step": (15, True), "δ": (12, True), "log ε": (-15, True), "gamma": (-12, True)},

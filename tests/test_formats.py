@@ -187,6 +187,15 @@ def test_gaps_split_a_curve_in_text_formats(tmp_path):
     assert [line.length for line in shapely.from_geojson(path.read_text()).geoms] == [1, 1]
 
 
+def test_a_curve_longer_than_a_block(tmp_path):
+    walk = ac.as_curves(ac.random_walk(2 * formats.BLOCK - 1, seed=0) + 500)
+    geojson = shapely.from_geojson(saved(walk, tmp_path / "a.geojson").read_text())
+    np.testing.assert_array_equal(shapely.get_coordinates(geojson), walk.points)
+    np.testing.assert_array_equal(np.loadtxt(saved(walk, tmp_path / "a.txt"))[:-1], walk.points)
+    table = np.loadtxt(saved(walk, tmp_path / "a.csv"), delimiter=",", skiprows=1, usecols=(1, 2))
+    np.testing.assert_array_equal(table, walk.points)
+
+
 def test_a_failed_save_leaves_the_earlier_file(contours, tmp_path, monkeypatch):
     def fail(_, file):
         file.write(b"half")
