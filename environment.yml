@@ -6,7 +6,7 @@ dependencies:
   - python>=3.11
   - pip
   - imagecodecs>=2024.9
-  - ipykernel>=6.29
+  - ipykernel>=6.29,<7
   - ipywidgets>=8.1
   - joblib>=1.4
   - jupyterlab>=4.2

@@ -64,7 +64,11 @@ def _detect(image: Array, task: Task, workers: int) -> "ac.Curves | ac.Breakings
 def _convert(image: Array, title: str, task: Task, workers: int) -> tuple[str, bytes]:
     if task.nodata is not None:
         with np.errstate(over="ignore"):
-            missing = image == task.nodata
+            # The largest floats are used as fill, and are usually printed to six digits.
+            is_huge = 1e30 < abs(task.nodata) < np.inf
+            missing = (
+                abs(image / np.float64(task.nodata) - 1) < 1e-5 if is_huge else image == task.nodata
+            )
         missing = missing.all(axis=2, keepdims=True) if image.ndim == 3 else missing
         image = np.ma.masked_array(image, np.broadcast_to(missing, image.shape))
     result = _detect(image, task, workers)

@@ -2,7 +2,8 @@
 
 import dataclasses
 import operator
-from collections.abc import Iterator, Sequence
+import os
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, ClassVar, Self, overload
 
@@ -213,13 +214,13 @@ def _as_points(curve: Any, name: str) -> Floats:
     points = np.asarray(curve)
     if points.dtype.kind not in "buif":
         raise TypeError(
-            f"{name} must be an (n, 2) array of real numbers, not {points.dtype} values"
+            f"{name} must be an (n, 2) array of real numbers, not a {type(curve).__name__} of {points.dtype}"
         )
     if points.ndim == 2 and points.shape[1] == 2:
         return points if not hasattr(curve, "filled") else curve.astype(float).filled(np.nan)
     if points.size == 0:
         return np.empty((0, 2))
-    hint = "for an image, call level_lines first" if points.ndim >= 2 else "one (x, y) per row"
+    hint = "pass one (x, y) per row and no other column or, for an image, call level_lines first"
     raise ValueError(f"{name} must have shape (n, 2), not {points.shape}: {hint}")
 
 
@@ -227,8 +228,12 @@ def as_curves(curves: "Curves | ArrayLike | Sequence[ArrayLike]", name: str = "c
     """`Curves` from `Curves`, a list of (n, 2) arrays, or one such array."""
     if isinstance(curves, Curves):
         return curves.polylines()
+    if isinstance(curves, Result | str | os.PathLike):
+        raise TypeError(f"{name} must be Curves or (n, 2) arrays, not {type(curves).__name__}")
     given: Any = curves
-    if isinstance(given, list | tuple):
+    if isinstance(given, Iterable) and getattr(given, "ndim", 1) == 1:
+        given = list(given)  # a generator, say, or a pandas Series of tracks
+    if isinstance(given, list):
         is_one_curve = len(given) > 0 and np.shape(given[0])[:1] != (0,) and np.ndim(given[0]) < 2
     else:
         is_one_curve = not (np.ndim(given) == 3 and np.shape(given)[2] == 2)

@@ -60,7 +60,8 @@ def _decode_tiff(path: Path) -> Array:
         pixels = page.asarray(squeeze=False)[:, 0]
         pixels = np.moveaxis(pixels, 0, -1).reshape(page.imagelength, page.imagewidth, -1)
         kinds, alpha = tifffile.PHOTOMETRIC, {1, 2} & set(page.extrasamples)
-        if page.photometric == kinds.PALETTE and page.colormap is not None:
+        # ImageJ's palettes only tint measured values, which are kept.
+        if page.photometric == kinds.PALETTE and page.colormap is not None and not tiff.is_imagej:
             table = page.colormap.T >> (8 if page.colormap.max() > 255 else 0)
             pixels = table.astype(np.uint8)[pixels[..., 0].astype(np.intp)]
         elif page.photometric == kinds.MINISWHITE:
@@ -70,8 +71,10 @@ def _decode_tiff(path: Path) -> Array:
             white = np.iinfo(pixels.dtype).max
             light = (white - pixels[..., :3]) * (1 - pixels[..., 3:4] / white)
             pixels = np.rint(light).astype(pixels.dtype)
-        elif page.photometric == kinds.CIELAB:
-            raise ValueError("it is in Lab colour: save it as RGB")
+        elif page.photometric == kinds.CIELAB or (
+            page.photometric == kinds.YCBCR and page.compression not in (6, 7)
+        ):  # JPEG converts its own
+            raise ValueError("it is in Lab or YCbCr colour: save it as RGB")
         elif pixels.shape[2] in (2, 4) and not alpha:
             if page.photometric != kinds.RGB:
                 raise ValueError(f"it holds {pixels.shape[2]} bands: save one as its own file")
@@ -106,11 +109,14 @@ def _decode_other(path: Path) -> Array:
             _check_single(getattr(picture, "n_frames", 1))
         if picture.format == "PPM" and picture.mode not in ("1", "F"):
             pixels = _decode_netpbm(path)
-        elif picture.format == "PNG":
+        elif picture.format in ("PNG", "JPEG2000"):
             import imagecodecs
 
             logging.getLogger("imagecodecs").addHandler(_QUIET)
-            pixels = imagecodecs.png_decode(path.read_bytes())
+            decode = (
+                imagecodecs.png_decode if picture.format == "PNG" else imagecodecs.jpeg2k_decode
+            )
+            pixels = decode(path.read_bytes())
         elif picture.mode in ("1", "L", "LA", "RGB", "RGBA", "F") or picture.mode.startswith("I"):
             pixels = np.array(picture)
         else:

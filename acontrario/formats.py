@@ -191,7 +191,7 @@ def _write_pdf(export: Export, file: BinaryIO) -> None:
     figure = Figure(figsize=(max(width * inches, 0.1), max(height * inches, 0.1)))
     ax = figure.add_axes((0, 0, 1, 1))
     ax.set_axis_off()
-    if export.image is not None and export.image.size:
+    if export.image is not None and np.size(export.image):
         ax.imshow(
             displayable(export.image),
             cmap="gray",

@@ -80,7 +80,10 @@ def flatten_alpha(colour: Array, alpha: Array) -> Array:
     if opaque > 0 and (alpha == opaque).all():
         return colour
     white = float(np.max(colour, initial=0, where=np.isfinite(colour)))
-    white = 255.0 if colour.dtype == np.uint8 else max(white, opaque) or 1.0
+    if (
+        colour.dtype == np.uint8 or not 0 < white <= opaque / 16
+    ):  # else 12-bit data would be swamped
+        white = 255.0 if colour.dtype == np.uint8 else max(white, opaque) or 1.0
     opacity = alpha.astype(np.float32) / (opaque or 1.0)
     visible = colour[opacity > 0.5]
     grey = visible @ np.array(REC_601) if colour.ndim == 3 else visible
@@ -89,7 +92,10 @@ def flatten_alpha(colour: Array, alpha: Array) -> Array:
     if colour.ndim == 3:
         opacity = opacity[..., None]
     blend = opacity * colour + (1 - opacity) * background
-    return blend if colour.dtype.kind in "bf" else np.rint(blend).astype(colour.dtype)
+    if colour.dtype.kind in "bf":
+        return blend
+    step = 257 if white == 65535 and not (colour % 257).any() else 1  # 8-bit data stays so
+    return (step * np.rint(blend / step)).astype(colour.dtype)
 
 
 @kernel
@@ -141,7 +147,7 @@ def check_image(
     return CheckedImage(counts, scale, int(valid))
 
 
-def to_grey(image: ArrayLike) -> Floats:
+def to_grey(image: ArrayLike, *, mask: ArrayLike | None = None) -> Floats:
     """The grey image that the detectors see, in the image's units, with NaN where it is missing."""
-    counts, scale, _ = check_image(image)
+    counts, scale, _ = check_image(image, mask)
     return scale.origin + scale.unit * counts

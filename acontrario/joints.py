@@ -5,7 +5,7 @@ import numpy as np
 from .arrays import Array, Complexes, Floats, Integers, as_complex, as_pairs, ranges
 from .continuations.clearing import vertex_indices
 from .continuations.detect import analyse, pose
-from .continuations.sampling import Samples
+from .continuations.sampling import Samples, default_delta
 from .curves import Curves
 
 # Blur rounds a corner. Its joint goes back out toward where the sides meet, by this share of the
@@ -53,7 +53,9 @@ def _bisector_crossings(
 
 def mark_corners(curves: Curves, tolerance: float, workers: int) -> tuple[Curves, Complexes]:
     """Gapless curves with points added at each corner, and for each point its joint, or NaN."""
-    samples, rows, _ = analyse(pose(curves, workers=workers), 1.0, 1.0)
+    samples, rows, _ = analyse(
+        pose(curves, delta=min(default_delta(curves), 1e300), workers=workers), 1.0, 1.0
+    )
     assert rows is not None
     rows, points = _one_per_corner(rows, samples), as_complex(curves.points)
     steps, apexes = _bisector_crossings(curves, rows, samples)

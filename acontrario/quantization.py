@@ -13,7 +13,9 @@ EXTREME_SHARE = 0.001
 # Floats of single precision hold no larger count, so that beyond it every value looks whole.
 LARGEST_COUNT = 2**24
 # Fewer distinct values than this may be evenly spaced by design, as in a drawing.
-FEWEST_LATTICE_VALUES = 64
+FEWEST_LATTICE_VALUES = 32
+# A stray fill value, such as -3.4e38, is brought this near so that nothing overflows.
+FURTHEST_COUNT = 1e36
 SAMPLE_SIZE = 1 << 14
 
 
@@ -36,6 +38,14 @@ def extremes(values: Floats) -> tuple[float, float]:
 
 
 @kernel
+def _has_only(values: Floats, low: float, high: float) -> bool:
+    for value in values:  # noqa: SIM110, numba has no generators here
+        if low < value < high:
+            return False
+    return True
+
+
+@kernel
 def _on_lattice(values: Floats, origin: float, unit: float, tolerance: float) -> bool:
     for start in range(0, len(values), 4096):
         strays = 0
@@ -50,7 +60,7 @@ def _on_lattice(values: Floats, origin: float, unit: float, tolerance: float) ->
 @kernel
 def convert_to_counts(values: Floats, origin: float, unit: float, whole: bool) -> None:
     for k in range(len(values)):
-        count = (values[k] - origin) / unit
+        count = min(max((values[k] - origin) / unit, -FURTHEST_COUNT), FURTHEST_COUNT)
         values[k] = np.rint(count) if whole else count
 
 
@@ -106,7 +116,7 @@ def find_scale(values: Floats, precision: float) -> Scale:
             f"image has values from {low:g} to {high:g}, a range that floats cannot divide: "
             "rescale it, or mask the pixels that stand for missing data"
         )
-    if _on_lattice(values, low, span, 0.0):
+    if _has_only(values, low, high):
         return Scale(low, span / 255)
 
     def fits(origin: float, unit: float, most_steps: int) -> bool:
@@ -129,4 +139,4 @@ def find_scale(values: Floats, precision: float) -> Scale:
         if fits(0.0, unit, most_steps):
             return from_zero(unit)
     low, high = robust_range(values)
-    return Scale(low, max(high - low, span * 1e-30) / 255, whole=False)
+    return Scale(low, max(high - low, 1e-300) / 255, whole=False)

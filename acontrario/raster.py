@@ -70,8 +70,8 @@ def label_pixels(
 
 
 def rasterize(curves: Curves, shape: tuple[int, int] | None = None) -> Booleans:
-    shape = curves.image_shape if shape is None else shape
+    shape = curves.image_shape if shape is None else shape[:2]
     if shape is None or len(shape) != 2 or min(shape) < 0:
-        raise ValueError(f"shape must be (height, width) for curves from no image, not {shape}")
+        raise ValueError(f"shape must be (height, width), not {shape}")
     check_size(*shape)
     return label_pixels(curves, shape) >= 0

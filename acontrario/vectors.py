@@ -254,7 +254,9 @@ def vectorize(curves: AnyCurves, *, tolerance: float = 0.5, workers: int | None 
 
     parts = map_chunks(convert, curve_chunks(marked.offsets, workers), workers)
     joints, bulges, counts = (np.concatenate(each) for each in zip(*parts, strict=True))
-    offsets = offsets_of(counts)
+    offsets, columns = offsets_of(counts), pieces.columns
+    if given.sources is not None:
+        columns["sources"] = given.sources[columns["sources"]]
     kept = np.diff(joints, append=np.nan) != 0  # repeated points give pieces of no length
     kept[offsets[1:][counts > 0] - 1] = True
     return Curves(
@@ -264,5 +266,5 @@ def vectorize(curves: AnyCurves, *, tolerance: float = 0.5, workers: int | None 
         kind=given.kind,
         parameters=given.parameters | {"tolerance": tolerance},
         image_shape=given.image_shape,
-        **pieces.columns,
+        **columns,
     )

@@ -77,7 +77,10 @@ def test_options_reach_the_detectors(camera, tmp_path):
         assert_same(ac.load(f"results/a.{command}.npz"), expected)
 
 
-@pytest.mark.parametrize(("dtype", "nodata"), [(np.int16, "-32767"), (np.float32, "-3.4028235e38")])
+@pytest.mark.parametrize(
+    ("dtype", "nodata"),
+    [(np.int16, "-32767"), (np.float32, "-3.4028235e38"), (np.float64, "-9999")],
+)
 def test_nodata_and_mask(disk, dtype, nodata):
     image, valid = disk.astype(dtype), np.broadcast_to(np.arange(128) >= 50, disk.shape)
     tifffile.imwrite("map.tif", np.where(valid, image, dtype(float(nodata))))
@@ -128,6 +131,26 @@ def test_images_of_one_name_keep_their_own_results_across_runs(tmp_path):
     assert cli.main(["contours", "b/cell.png", "-f", "npz"]) == 0
     names = [f"cell{number}.contours.npz" for number in ("", "-2", "-3", "-4")]
     assert radii_in(tmp_path / "results") == dict(zip(names, (20, 25, 30, 35), strict=True))
+
+
+def test_nodata_as_it_is_usually_printed(disk):
+    tifffile.imwrite("map.tif", np.where(np.arange(128) < 50, np.finfo("f4").min, disk))
+    assert cli.main(["contours", "map.tif", "-f", "npz", "--nodata", "-3.40282e+38"]) == 0
+    assert ac.load("results/map.contours.npz").points[:, 0].min() > 51
+
+
+def test_names_hold_across_formats_and_spare_foreign_files(tmp_path):
+    for name in ("a/cell.png", "b/cell.png", f"a/{'細' * 82}.png"):
+        write_disk(tmp_path / name)
+    (tmp_path / "a" / "linked").symlink_to(tmp_path / "b")
+    (tmp_path / "b" / "loop").symlink_to(tmp_path / "a")
+    (tmp_path / "results").mkdir()
+    (tmp_path / "results" / "cell.contours.csv").write_text("mine")
+    assert cli.main(["contours", "a", "-f", "csv", "--skip-existing"]) == 0
+    assert cli.main(["corners", "b/cell.png"]) == 0
+    assert (tmp_path / "results" / "cell.contours.csv").read_text() == "mine"
+    assert len(list((tmp_path / "results").glob("*.csv"))) == 4
+    assert (tmp_path / "results" / "cell-3.corners.svg").exists()
 
 
 def test_no_output_replaces_an_input_or_becomes_one(tmp_path):

@@ -4,6 +4,7 @@ import struct
 import zlib
 
 import cv2
+import imagecodecs
 import numpy as np
 import pytest
 import tifffile
@@ -78,6 +79,11 @@ FILES = {
     ),
     "cmyk.tif": (RGB, lambda path, pixels: Image.fromarray(pixels).convert("CMYK").save(path)),
     "with thumbnail.tif": (GREY, with_thumbnail),
+    "deep.jp2": (DEEP_RGB, lambda path, pixels: imagecodecs.imwrite(path, pixels, level=0)),
+    "tinted.tif": (
+        GREY,
+        by_tifffile(imagej=True, colormap=np.uint16([[0], [0], [256]] * np.arange(256))),
+    ),
     "binary.pgm": (GREY, by_pillow),
     "deep.ppm": (DEEP_RGB, by_opencv),
     "plain.pgm": (DEEP >> 6, plain_pgm),

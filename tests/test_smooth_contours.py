@@ -1,4 +1,5 @@
 import itertools
+import warnings
 
 import naive_contours as naive
 import numpy as np
@@ -188,3 +189,12 @@ def test_a_label_image_is_explained():
     with pytest.warns(UserWarning, match="quantization=0"):
         assert len(ac.smooth_contours(labels)) == 0
     assert len(ac.smooth_contours(labels, quantization=0)) >= 2
+
+
+def test_labels_that_would_be_lost_are_explained():
+    labels = np.kron(np.arange(1, 10).reshape(3, 3), np.pad(np.ones((40, 40), int), 10))
+    with pytest.warns(UserWarning, match="quantization=0"):
+        ac.smooth_contours(labels)
+    assert len(ac.smooth_contours(labels, quantization=0)) == 9
+    with warnings.catch_warnings(action="error"):
+        ac.smooth_contours(np.rint(scenes.disk(dark=0, contrast=20)))

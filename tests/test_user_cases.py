@@ -343,3 +343,43 @@ def test_random_walks_give_at_most_epsilon_detections(law):
     walks = [ac.random_walk(5000, seed=random, length=length) for length in lengths]
     for detect in (ac.good_continuations, ac.breakings):
         assert np.mean([len(detect(walk)) for walk in walks]) <= 1
+
+
+def test_a_walk_that_rests_or_has_a_few_long_steps():
+    slow, fast = ac.random_walk(5000, seed=1), 20 * ac.random_walk(300, seed=2)
+    uneven = ac.random_walk(5000, seed=3, length=np.random.default_rng(0).lognormal(0, 2, 5000))
+    for walks in ([slow, fast], [slow, fast[:100]], np.vstack([0.02 * slow, fast]), uneven):
+        assert len(ac.good_continuations(walks)) <= 1 and len(ac.breakings(walks)) <= 1
+    rests_then_turns = np.vstack([0.001 * slow, _track()])
+    assert lab.distances([(600, 0)], ac.breakings(rests_then_turns))[0] < 5
+
+
+@pytest.mark.parametrize("fill", [-3.4028235e38, 9.96921e36, -1e20, -9999])
+def test_one_stray_fill_value_leaves_the_rest(disk, fill):
+    image = np.float32(disk / 4 + np.random.default_rng(0).normal(0, 0.3, disk.shape))
+    image[5, 5] = fill
+    assert ac.to_grey(image)[64, 64] == pytest.approx(image[64, 64])
+    for name in ("smooth_contours", "good_continuations"):
+        assert np.median(radii(DETECTORS[name](image).points)) == pytest.approx(30.3, abs=0.2)
+
+
+def test_alpha_keeps_the_scale_of_the_data(disk, camera):
+    deep, alpha = np.uint16(1000 + disk), np.full(disk.shape, 65535, np.uint16)
+    alpha[:, :10] = 0
+    good = DETECTORS["good_continuations"](np.dstack([deep, deep, deep, alpha]))
+    assert lab.agreement(ac.smooth_contours(disk), good, tolerance=1) == 1
+    soft = np.dstack(
+        [
+            *[camera[100:228, 200:328]] * 3,
+            np.uint8(scenes.disk(radius=55, blur=3, dark=0, contrast=255)),
+        ]
+    )
+    assert_same(ac.smooth_contours(soft * np.uint16(257)), ac.smooth_contours(soft))
+
+
+def test_tracks_in_any_container():
+    expected = ac.breakings(_track())
+    for given in (iter([_track()]), {"a": _track()}.values(), zip(*_track().T, strict=True)):
+        assert_same(ac.breakings(given), expected)
+    with pytest.raises(TypeError, match="not Breakings"):
+        ac.good_continuations(expected)

@@ -40,19 +40,43 @@ class Samples(NamedTuple):
     turnings: Floats  # largest |Δθ| near each vertex, over the offsets; infinite at an open end
 
 
-def _default_delta(given: Curves, curves: Curves) -> float:
-    if given.image_shape is not None:
-        return IMAGE_DELTA * (1 if given.scales is None else int(given.scales.max(initial=1)))
+def _step_lengths(curves: Curves) -> Floats:
+    """From each point to the next of its curve; 0 at a curve's end or a gap."""
+    with np.errstate(all="ignore"):
+        steps = np.append(abs(np.diff(as_complex(curves.points))), 0)[: len(curves.points)]
+    steps[curves.offsets[curves.offsets > 0] - 1] = 0
+    return np.nan_to_num(steps, copy=False, posinf=0)
+
+
+def default_delta(curves: Curves) -> float:
+    if curves.image_shape is not None:
+        return IMAGE_DELTA * (1 if curves.scales is None else int(curves.scales.max(initial=1)))
     # Below the spacing of the vertices, each straight step of a random walk would look regular.
-    with np.errstate(over="ignore"):
-        steps = abs(np.diff(as_complex(curves.points)))
-    joins = curves.offsets[(curves.offsets > 0) & (curves.offsets < len(curves.points))]
-    steps[joins - 1] = 0
-    steps = steps[steps > 0]
-    return 2 * float(np.quantile(steps, 0.9, method="higher")) if len(steps) else 1.0
+    steps = np.sort(_step_lengths(curves))
+    steps = steps[np.searchsorted(steps, 0, side="right") :]
+    if not len(steps):
+        return 1.0
+    # A track that mostly rests has few steps that matter: those that make up half of its length.
+    travelled = np.cumsum(steps / steps[-1])
+    by_length = np.searchsorted(travelled, travelled[-1] / 2)
+    return 2 * float(steps[max(math.ceil(0.9 * (len(steps) - 1)), int(by_length))])
+
+
+def _cut_at_jumps(curves: Curves, longest: float) -> Curves:
+    """Put a gap in each longer step: it is straight only because nothing was recorded along it."""
+    jumps = np.flatnonzero(_step_lengths(curves) > longest)
+    if not len(jumps):
+        return curves
+    points = np.insert(as_complex(curves.points), jumps + 1, np.nan)
+    return Curves(as_pairs(points), curves.offsets + np.searchsorted(jumps, curves.offsets))
 
 
 def take_census(given: Curves, delta: float | None, workers: int) -> Census:
+    if delta is None:
+        delta = default_delta(given)
+        given = _cut_at_jumps(given, 2 * delta) if given.image_shape is None else given
+    else:
+        delta = positive("delta", delta)
     curves, sources = given, np.arange(len(given))
     lengths = measure(curves, workers)[0]
     if not np.isfinite(lengths).all():
@@ -61,7 +85,6 @@ def take_census(given: Curves, delta: float | None, workers: int) -> Census:
         sources, lengths = curves.sources, measure(curves, workers)[0]
         if not np.isfinite(lengths).all():
             raise ValueError("curves have coordinates too large to measure: keep them under 1e150")
-    delta = _default_delta(given, curves) if delta is None else positive("delta", delta)
     with np.errstate(over="ignore"):
         counts = np.floor(lengths / delta * (1 + 1e-9))
     if counts.sum() > MAX_SAMPLES or counts.max(initial=0) > MAX_SAMPLES_PER_CURVE:

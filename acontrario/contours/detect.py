@@ -37,21 +37,35 @@ def quantization_in_counts(quantization: float | None, image: CheckedImage) -> f
     return min(non_negative("quantization", quantization) / image.scale.unit, 1e35)
 
 
-def _warn_if_all_steps_are_quantization(image: CheckedImage) -> None:
-    steps = (abs(np.diff(image.counts, axis=axis)) for axis in (0, 1))
+def _has_only_small_steps(counts: Floats) -> bool:
+    steps = (abs(np.diff(counts, axis=axis)) for axis in (0, 1))
     largest = max(np.fmax.reduce(step, axis=None, initial=0) for step in steps)
-    if 0 < largest <= DEFAULT_QUANTIZATION:
+    return bool(0 < largest <= DEFAULT_QUANTIZATION)
+
+
+def _holds_small_labels(counts: Floats) -> bool:
+    """Whether each value fills regions, unlike the shades along a blurred edge, and some are 1 or 2."""
+    if not ((counts == 1) | (counts == 2)).any():
+        return False
+    values = np.nan_to_num(counts).clip(0, 255).astype(np.uint8)
+    repeats = np.bincount(values[1:][values[1:] == values[:-1]], minlength=256)
+    return bool((2 * repeats >= np.bincount(values.ravel(), minlength=256)).all())
+
+
+def _warn_of_labels(image: CheckedImage) -> None:
+    rows = image.counts[:: max(len(image.counts) // 8, 1)]  # which tell most images from labels
+    steps = abs(rows[:, 1:] - rows[:, :-1])
+    is_soft = not (steps > DEFAULT_QUANTIZATION).any()
+    is_flat = np.count_nonzero(steps) < steps.size / 5 and (rows == 0).any()
+    if (is_soft and _has_only_small_steps(image.counts)) or (
+        is_flat and _holds_small_labels(image.counts)
+    ):
         warnings.warn(
-            "no step in this image exceeds the default quantization of "
-            f"{DEFAULT_QUANTIZATION * image.scale.unit:g}, so all are taken for rounding: "
+            "this image has steps no larger than the default quantization of "
+            f"{DEFAULT_QUANTIZATION * image.scale.unit:g}, which are taken for rounding: "
             "if it is a label image, pass quantization=0",
             stacklevel=3,
         )
-
-
-def _may_be_all_quantization(counts: Floats) -> bool:
-    rows = counts[:: max(len(counts) // 8, 1)]
-    return not (abs(rows[:, 1:] - rows[:, :-1]) > DEFAULT_QUANTIZATION).any()
 
 
 def smooth_contours(
@@ -141,8 +155,8 @@ def smooth_contours(
         search,
         count_workers(workers),
     )
-    if quantization is None and _may_be_all_quantization(checked.counts):
-        _warn_if_all_steps_are_quantization(checked)
+    if quantization is None:
+        _warn_of_labels(checked)
 
     pieces = None if candidates is None else split_at_gaps(as_curves(candidates, "candidates"))
     if scales > 1 or color:
