@@ -49,8 +49,8 @@ def _write_pairs(
 ) -> None:
     """Write points as text. orjson prints floats exactly, and many times faster than `repr`."""
     for start in range(0, len(points), BLOCK):
-        text = _json(points[start : start + BLOCK])[2:-2].replace(b"],[", b";")
-        text = (text if within == b"," else text.replace(b",", within)).replace(b";", between)
+        text = _json(points[start : start + BLOCK])[2:-2].replace(b"],[", between)
+        text = text if within == b"," else text.replace(b",", within)
         file.writelines((between if start else head, text, tail * (start + BLOCK >= len(points))))
 
 
@@ -165,7 +165,7 @@ def _write_svg(export: Export, file: BinaryIO) -> None:
             continue
         head, tail = b'<path d="M', b'%b"%b/>\n' % (b"Z" * row[0], data)
         if curves.bulges is None:
-            _write_pairs(file, head, points[start:stop], b" ", b"L", tail)
+            _write_pairs(file, head, points[start:stop], b",", b" ", tail)
         elif stop > start:
             bulges = curves.bulges[start:stop].tolist()
             file.write(head + _path_with_arcs(curves.points[start:stop], bulges) + tail)

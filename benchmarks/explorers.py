@@ -34,7 +34,7 @@ def slider_times(explorer: Explorer, name: str) -> list[float]:
 
 
 def main() -> None:
-    print("| Explorer | Image | Slowest control | Its median | Median of the others |")
+    print("\n| Explorer | Image | Slowest control | Its median | Median of the others |")
     print("| --- | --- | --- | --- | --- |")
     explorers = lab.explore_contours, lab.explore_operator, lab.explore_continuations
     cases = [(make, image) for make in explorers for image in ("camera", "astronaut")]
