@@ -170,6 +170,7 @@ def test_a_shape_on_a_transparent_background(disk, edge_detector, shade):
         np.full((40, 40), np.nan),
     ],
 )
+@pytest.mark.filterwarnings("ignore:this image has steps")  # the ramp could be labels
 def test_nothing_gives_an_empty_result_that_plots_and_saves(detector, image, tmp_path):
     result = detector(image)
     assert len(result) == 0 and result.points.shape == (0, 2) and "<img" in result._repr_html_()
