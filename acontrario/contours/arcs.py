@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Array, Complexes, Floats
-from ..jit import subkernel, unsigned
+from ..jit import integer, subkernel, unsigned
 from .blur import SIGMA
 
 WIDTHS = (math.sqrt(2), 2.0, 2 * math.sqrt(2))
@@ -41,6 +41,7 @@ class Band(NamedTuple):
     values: Floats
     zones: Array
     pixels: Array  # their indices in the flattened image
+    powers: Floats  # as `power_of` gives them, or 0 past the arc's ends
 
 
 @subkernel
@@ -87,29 +88,6 @@ def power_at(arc: Arc, distance: float) -> float:
 
 
 @subkernel
-def _strays(arc: Arc, point: complex, low: float, high: float) -> bool:
-    u, v = to_frame(arc, point.real, point.imag)
-    power = power_of(arc, u, v)
-    return not (low <= power) & (power <= high)
-
-
-@subkernel
-def stays_within(arc: Arc, points: Complexes, first: int, last: int, tolerance: float) -> bool:
-    """Whether every point of a segment is near the arc. With tolerance σ, the segment is smooth."""
-    low, high = power_at(arc, -tolerance), power_at(arc, tolerance)
-    strays = 0
-    # The arc meets the ends and the middle, so a segment strays most between them, or at a hook.
-    for inset in ((last - first) >> 2, min(3, last - first)):
-        strays += _strays(arc, points[unsigned(first + inset)], low, high)
-        strays += _strays(arc, points[unsigned(last - inset)], low, high)
-    if strays:
-        return False
-    for k in range(last - first):
-        strays += _strays(arc, points[unsigned(first + k)], low, high)
-    return strays == 0
-
-
-@subkernel
 def projects_onto(arc: Arc, u: float, v: float) -> bool:
     return (abs(u) - arc.half_chord) * arc.cosine <= arc.curvature * arc.half_chord * v + SLACK
 
@@ -134,38 +112,51 @@ def _extent(arc: Arc, dx: float, dy: float) -> float:
 
 
 @subkernel
-def _list_span(cells: Array, count: int, row: int, low: float, high: float) -> int:
-    """Append the cells of a row from `low` to `high`, eight at a time to spare branches."""
-    first = math.ceil(low)
-    cell, stop = (row << 16) + first, count + max(math.floor(high) + 1 - first, 0)
-    while True:
-        for k in range(8):
-            cells[unsigned(count + k)] = cell + k
-        count, cell = count + 8, cell + 8
-        if count >= stop:
-            return stop
+def whole_vectors(count: int) -> int:
+    """A loop of this length has no last few turns left over from its vector instructions."""
+    return count + 7 & ~7
 
 
 @subkernel
-def _list_cells(arc: Arc, rows: int, right: float, cells: Array) -> int:
+def _span(low: float, high: float, right: float) -> int:
+    """The whole columns from `low` to `high` in a box, as their number << 16 | the first."""
+    first, last = np.ceil(min(max(low, 0.0), right + 1)), np.floor(min(high, right))
+    return np.int32(max(last + 1 - first, 0.0)) << 16 | np.int32(first)
+
+
+@subkernel
+def _list_spans(spans: Array, rows: int, cells: Array, count: int) -> int:
+    """Append the cells of each row's span, eight at a time to spare branches."""
+    for y in range(rows):
+        cell, stop = y << 16 | spans[y] & 0xFFFF, count + (spans[y] >> 16)
+        while True:
+            for k in range(8):
+                cells[unsigned(count + k)] = cell + k
+            count, cell = count + 8, cell + 8
+            if count >= stop:
+                break
+        count = stop
+    return count
+
+
+@subkernel
+def _list_cells(arc: Arc, rows: int, right: float, spans: Array, cells: Array) -> int:
     """The pixels of a box that are within reach of the arc's line or circle, as row << 16 | column."""
-    count = 0
     if arc.curvature == 0:
         inverse = 1 / (arc.uy if abs(arc.uy) > 1e-14 else 1e-14)
         slope, half = arc.ux * inverse, REACH * abs(inverse)
-        for y in range(rows):
+        for y in range(whole_vectors(rows)):
             x = arc.x + (y - arc.y) * slope
-            count = _list_span(cells, count, y, max(x - half, 0.0), min(x + half, right))
-        return count
-    (x, centre_y), radius = _centre(arc), 1 / abs(arc.curvature)
-    for y in range(rows):
-        outer = math.sqrt(max((radius + REACH) ** 2 - (y - centre_y) ** 2, 0.0))
-        inner = math.sqrt(max(max(radius - REACH, 0.0) ** 2 - (y - centre_y) ** 2, 0.0))
-        if x - inner >= 0:
-            count = _list_span(cells, count, y, max(x - outer, 0.0), min(x - inner, right))
-        if x + inner <= right:
-            low = max(x + inner, math.floor(x - inner) + 1.0, 0.0)
-            count = _list_span(cells, count, y, low, min(x + outer, right))
+            spans[y] = _span(x - half, x + half, right)
+        return _list_spans(spans, rows, cells, 0)
+    (x, centre_y), radius, count = _centre(arc), 1 / abs(arc.curvature), 0
+    for side in range(integer(x < 0), 1 + integer(x <= right)):  # left of the centre, then right
+        for y in range(whole_vectors(rows)):
+            outer = math.sqrt(max((radius + REACH) ** 2 - (y - centre_y) ** 2, 0.0))
+            inner = math.sqrt(max(max(radius - REACH, 0.0) ** 2 - (y - centre_y) ** 2, 0.0))
+            low = max(x + inner, np.floor(x) + 1) if side else x - outer
+            spans[y] = _span(low, x + outer if side else x - inner, right)
+        count = _list_spans(spans, rows, cells, count)
     return count
 
 
@@ -192,28 +183,28 @@ def gather_band(arc: Arc, difference: Floats, band: Band) -> int:
         return 0
     x0, y0 = math.ceil(left), math.ceil(top)
     arc = Arc(arc.x - x0, arc.y - y0, arc.ux, arc.uy, arc.half_chord, arc.curvature, arc.cosine)
-    values, zones, pixels = band
-    count = _list_cells(arc, math.floor(bottom) + 1 - y0, right - x0, pixels)
+    values, zones, pixels, powers = band
+    count = _list_cells(arc, math.floor(bottom) + 1 - y0, right - x0, zones, pixels)
 
-    listed, count = count, count + 7 & ~7  # whole vectors, with the spare cells marked OUTSIDE
+    listed, count = count, whole_vectors(count)  # the spare cells are marked OUTSIDE
     for k in range(8):
         pixels[unsigned(listed + k)] = 0
 
-    dark, bright = _ring_limits(arc, -1), _ring_limits(arc, 1)
     for k in range(count):
         x, y = np.int32(pixels[k] & 0xFFFF), np.int32(pixels[k] >> 16)
         u, v = to_frame(arc, np.float64(x), np.float64(y))
-        power = power_of(arc, u, v)
+        powers[k] = power_of(arc, u, v) * (projects_onto(arc, u, v) & (k < listed))
+        pixels[k] = np.int32(y * np.int32(width)) + np.int32(y0 * width + x0) + x
+    for k in range(count):
+        values[k] = difference.flat[unsigned(pixels[k])]
+    dark, bright = _ring_limits(arc, -1), _ring_limits(arc, 1)
+    for k in range(count):
+        power = powers[k]
         zone = FIRST_BRIGHT_ZONE * np.int32(power > 0)
         zone += (power > bright[0]) | (power < dark[0])
         zone += (power > bright[1]) | (power < dark[1])
         zone += (power > bright[2]) | (power < dark[2])
         inside = (dark[3] <= power) & (power <= bright[3]) & (abs(power) > SLACK)
-        zones[k] = zone if inside & projects_onto(arc, u, v) & (k < listed) else OUTSIDE
-        pixels[k] = (y0 + y) * width + x0 + x
-    for k in range(count):
-        values[k] = difference.flat[unsigned(pixels[k])]
-    for k in range(count):
-        known = (values[k] == values[k]) & (zones[k] != OUTSIDE)
-        values[k], zones[k] = (values[k], zones[k]) if known else (0.0, OUTSIDE)
+        known = inside & (values[k] == values[k])
+        values[k], zones[k] = (values[k], zone) if known else (0.0, OUTSIDE)
     return count

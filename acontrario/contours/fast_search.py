@@ -11,7 +11,6 @@ import numpy as np
 
 from ..arrays import Array, Booleans, Complexes, Floats, Integers
 from ..jit import kernel, subkernel, unsigned
-from .arcs import fit_arc, stays_within
 from .blur import SIGMA
 from .guesses import count_losses, score_of, sum_scores
 from .search import (
@@ -25,6 +24,7 @@ from .search import (
     test_every_segment,
     validate,
 )
+from .smoothness import stays_within
 from .validation import Test
 
 FIRST_SPAN, LONGEST_SPAN = 64, 256  # in pixels, for the first sweep and the second
@@ -79,8 +79,7 @@ def _extend_horizon(points: Complexes, first: int, horizon: int, farthest: int) 
     """About the last point that an arc from `first` can reach. It never moves back."""
     while horizon < farthest:
         probe = min(horizon + max(HORIZON_STRIDE, (horizon - first) >> 3), farthest)
-        arc = fit_arc(points, first, probe)
-        if not stays_within(arc, points, first, probe, HORIZON_TOLERANCE):
+        if not stays_within(points, first, probe, HORIZON_TOLERANCE):
             break
         horizon = probe
     return horizon
@@ -96,10 +95,9 @@ def _try_ends(
         surplus = score_of(guide.scores, i, j) * guide.to_z[steps] - guide.needed[steps]
         if surplus + min(guide.ceiling[unsigned(j)] + DRIFT * i, OPTIMISM) < 0:
             continue
-        arc = fit_arc(chain.points, i, j)
-        if not stays_within(arc, chain.points, i, j, SIGMA):
+        if not stays_within(chain.points, i, j, SIGMA):
             continue
-        lack = validate(bench, chain, arc, i, j)
+        lack = validate(bench, chain, i, j)
         if not lack:
             return True
         for k in range(max(j - NEARBY, 0), min(j + NEARBY + 1, len(chain.points))):

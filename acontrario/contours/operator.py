@@ -11,10 +11,11 @@ from ..curves import Curves, as_curves
 from ..images import MAX_PIXELS, check_image
 from ..jit import kernel
 from ..threads import count_workers
-from .arcs import FIRST_BRIGHT_ZONE, WIDTHS, Arc, arc_length, fit_arc, gather_band, stays_within
+from .arcs import FIRST_BRIGHT_ZONE, WIDTHS, Arc, arc_length, fit_arc, gather_band
 from .blur import SIGMA
 from .detect import operator_index, quantization_in_counts
 from .plane import Settings, new_test, subtract_blur
+from .smoothness import stays_within
 from .validation import (
     FEWEST_PIXELS,
     Test,
@@ -75,7 +76,7 @@ class ArcOperator:
 @kernel
 def _fit(points: Complexes) -> tuple[Arc, float, bool]:
     arc = fit_arc(points, 0, len(points) - 1)
-    return arc, arc_length(arc), stays_within(arc, points, 0, len(points) - 1, SIGMA)
+    return arc, arc_length(arc), stays_within(points, 0, len(points) - 1, SIGMA)
 
 
 @kernel

@@ -8,8 +8,9 @@ import numpy as np
 from ..arrays import Array, Booleans, Complexes, Floats, Integers
 from ..jit import kernel, subkernel, unsigned
 from ..nfa import normal_tail
-from .arcs import WIDTHS, Arc, Band, arc_length, fit_arc, gather_band, stays_within
+from .arcs import WIDTHS, Band, arc_length, fit_arc, gather_band
 from .blur import SIGMA
+from .smoothness import stays_within
 from .validation import (
     FEWEST_PIXELS,
     Tally,
@@ -72,12 +73,13 @@ def minimal_steps(z_needed: Floats, sharp_tail: bool = False) -> int:
 
 
 @subkernel
-def validate(bench: Bench, chain: Chain, arc: Arc, first: int, last: int) -> float:
+def validate(bench: Bench, chain: Chain, first: int, last: int) -> float:
     """Test a smooth segment, and mark and record it if it is meaningful.
 
     Returns 0 if it is, and else about how much z it lacks.
     """
     test, band, tally = bench.test, bench.band, bench.tally
+    arc = fit_arc(chain.points, first, last)
     length = arc_length(arc)
     if not 1 <= length <= test.longest:
         return 1e-9
@@ -172,9 +174,8 @@ def search_published(
             for j in range(total - 1, i + minimal - 1, -1):
                 if used[i] and used[j]:
                     continue
-                arc = fit_arc(room, i, j)
-                if stays_within(arc, room, i, j, SIGMA):
-                    margin = 3 if validate(bench, chain, arc, i, j) else 0
+                if stays_within(room, i, j, SIGMA):
+                    margin = 3 if validate(bench, chain, i, j) else 0
                     for k in range(i + margin, j - margin + 1):
                         used[k] = True
 
@@ -186,12 +187,10 @@ def test_every_segment(bench: Bench, chain: Chain) -> None:
     for i in range(chain.size):
         unvalidated = next_unvalidated(chain, max(unvalidated, i))
         for j in range(min(len(points), i + chain.size) - 1, max(i, unvalidated - 1), -1):
-            arc = fit_arc(points, i, j)
-            if 2 * arc.half_chord > bench.test.longest or not stays_within(
-                arc, points, i, j, SIGMA
-            ):
+            chord = points[j] - points[i]
+            if chord.real**2 + chord.imag**2 > bench.test.longest**2:
                 continue
-            if not validate(bench, chain, arc, i, j):
+            if stays_within(points, i, j, SIGMA) and not validate(bench, chain, i, j):
                 break
 
 

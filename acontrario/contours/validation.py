@@ -15,6 +15,7 @@ W = len(WIDTHS) * len(GAPS)  # Equation (13). Operator k has width k // 2 and ga
 OFFSET = math.erfc(0.5 / (SIGMA * math.sqrt(2)))  # Equation (14), for Q = 1
 FEWEST_PIXELS = 8  # on each side, for the normal approximation of U
 BINS = 64
+ALL_RINGS = 0x0001_0001_0001_0001  # a product with it adds four counts of 16 bits into the highest
 
 
 class Test(NamedTuple):
@@ -36,9 +37,9 @@ class Tally(NamedTuple):
     doubled_u: Integers  # (4, 4), for each bright ring against each dark ring
     bins: Array  # of each pixel
     histogram: Integers  # of the dark pixels, with 16 bits for each ring
-    dark_values: Floats  # of the pixels whose bin holds both sides
-    dark_keys: Integers
-    contested: Array
+    ranked: Floats  # the values, bin after bin
+    lanes: Integers  # for each of those, where its ring's 16 bits start
+    places: Integers  # where each bin ends among them
 
 
 class Verdict(NamedTuple):
@@ -69,7 +70,7 @@ def log_nfa_of(test: Test, length: float, verdict: Verdict) -> float:
 def new_scratch(longest: float) -> tuple[Band, Tally]:
     """Room for the operators of arcs up to that length."""
     size = int(16 * longest) + 256
-    band = Band(np.empty(size), np.empty(size, np.int32), np.empty(size, np.int32))
+    band = Band(np.empty(size), np.empty(size, np.int32), np.empty(size, np.int32), np.empty(size))
     return band, Tally(
         np.empty(8, np.int64),
         np.empty((4, 4), np.int64),
@@ -77,7 +78,7 @@ def new_scratch(longest: float) -> tuple[Band, Tally]:
         np.empty(3 * BINS, np.int64),
         np.empty(size),
         np.empty(size, np.int64),
-        np.empty(size, np.int32),
+        np.empty(3 * BINS, np.int64),
     )
 
 
@@ -121,23 +122,30 @@ def bound_u(band: Band, count: int, offset: float, tally: Tally) -> None:
 def settle_u(band: Band, count: int, tally: Tally) -> None:
     """Turn the bound into Equation (2), by comparing the pairs that share a bin."""
     values, zones, bins, histogram = band.values, band.zones, tally.bins, tally.histogram
-    darks = brights = 0
+    places, ranked, lanes = tally.places, tally.ranked, tally.lanes
+    place = 0
+    for index in range(2 * BINS):
+        places[index] = place
+        place += histogram[index] * ALL_RINGS >> 48 & 0xFFFF
+    for index in range(2 * BINS, 3 * BINS):
+        places[index] = place
     for k in range(count):
-        side, index = zones[k] >> 2, bins[k] & BINS - 1
-        shared = (histogram[unsigned(index)] != 0) & (histogram[unsigned(BINS + index)] != 0)
-        tally.dark_values[unsigned(darks)] = values[k]
-        tally.dark_keys[unsigned(darks)] = index << 8 | 16 * (zones[k] & 3)
-        tally.contested[unsigned(brights)] = k
-        darks += shared & (side == 0)
-        brights += shared & (side == 1)
-    for b in tally.contested[:brights]:
-        value, index, losses = values[unsigned(b)], bins[unsigned(b)] - BINS, 0
-        for a in range(darks):
-            dark, key = tally.dark_values[a], tally.dark_keys[a]
-            halves = (np.int64(dark > value) + np.int64(dark >= value)) * (key >> 8 == index)
-            losses += halves << (key & 63)
-        for ring in range(4):
-            tally.doubled_u[unsigned(zones[unsigned(b)] & 3), ring] -= losses >> 16 * ring & 0xFFFF
+        at = unsigned(places[unsigned(bins[k])])
+        ranked[at], lanes[at] = values[k], 16 * (zones[k] & 3)
+        places[unsigned(bins[k])] += 1
+    for index in range(BINS):
+        if (histogram[index] == 0) | (histogram[BINS + index] == 0):
+            continue
+        start, stop = places[index - 1] if index else 0, places[index]
+        for b in range(places[BINS + index - 1], places[BINS + index]):
+            value, ring, losses = ranked[unsigned(b)], unsigned(lanes[unsigned(b)] >> 4), 0
+            for a in range(stop - start):
+                dark = ranked[unsigned(start + a)]
+                losses += (
+                    np.int64(dark > value) + np.int64(dark >= value) << lanes[unsigned(start + a)]
+                )
+            for dark_ring in range(4):
+                tally.doubled_u[ring, dark_ring] -= losses >> 16 * dark_ring & 0xFFFF
 
 
 @subkernel
