@@ -129,7 +129,7 @@ class Curves(Result):
         if self.arcs is None:
             return None
         starts, stops = np.searchsorted(self.arcs["curve"], [chosen, chosen + 1])
-        arcs = self.arcs[ranges(starts, stops - starts)]
+        arcs = self.arcs.take(ranges(starts, stops - starts))
         arcs["curve"] = np.repeat(np.arange(len(chosen)), stops - starts)
         return arcs
 

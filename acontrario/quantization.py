@@ -84,7 +84,7 @@ def robust_range(values: Floats) -> tuple[float, float]:
 
 def median_magnitude(values: Floats) -> float:
     sample = _sample(values.reshape(-1), SAMPLE_SIZE)
-    return float(np.median(abs(sample))) if len(sample) else 0.0
+    return float(np.sort(abs(sample))[len(sample) // 2]) if len(sample) else 0.0
 
 
 def _evident_unit(values: Floats, span: float) -> float:

@@ -73,23 +73,37 @@ def _alignment(u: complex, v: complex) -> float:
     return dot * abs(dot) / ((u.real**2 + u.imag**2) * (v.real**2 + v.imag**2))
 
 
+@subkernel
+def _doubles_back(positions: Floats, partners: Array, a: int) -> bool:
+    """Whether the first and the third point after `a` are under 2 px apart."""
+    b, last = _next(partners, a), len(positions) - 1
+    d = _next(partners, _next(partners, b))
+    across = _step(positions, min(b, last), min(d, last))
+    return (across.real**2 + across.imag**2 < 4) & (d <= last)
+
+
 @kernel
 def _drop_spurs(positions: Floats, partners: Array) -> None:
     """Drop the middle one of five points if the chain steps aside there and comes straight back."""
     count = len(positions)
+    suspects = np.empty(count + 1, np.bool_)  # a first pass finds them, with no branch to wait for
     for a in range(count):
+        suspects[a] = _doubles_back(positions, partners, a)
+    for a in range(count):
+        if not (suspects[a] and _doubles_back(positions, partners, a)):
+            continue
         b = _next(partners, a)
         c = _next(partners, b)
         d = _next(partners, c)
         e = _next(partners, d)
-        across = _step(positions, min(b, count - 1), min(d, count - 1))
-        if (across.real**2 + across.imag**2 < 4) & (e < count) & (c != a) & (d != a):
+        if (e < count) & (c != a) & (d != a):
             first, last = _step(positions, a, b), _step(positions, d, e)
             turn_at_b = _alignment(first, _step(positions, b, c))
             turn_at_d = _alignment(_step(positions, c, d), last)
             if _alignment(first, last) > max(turn_at_b, turn_at_d):
                 partners[2 * b], partners[2 * d + 1] = 2 * d + 1, 2 * b
                 partners[2 * c] = partners[2 * c + 1] = 2 * count
+                suspects[b] = suspects[partners[2 * a + 1] >> 1] = True
 
 
 @kernel

@@ -74,6 +74,7 @@ def _mark_maxima(
 class _Rows(NamedTuple):
     """The points of the last rows seen, in a ring: what links need to know about them."""
 
+    norms: Floats  # of the gradient, with row y at y & 3
     values: Floats  # x, y, gx, gy
     cells: Integers  # 5 * column + row, whose differences are cells of the window
     best: Integers  # the best proposal so far, for each end
@@ -81,28 +82,22 @@ class _Rows(NamedTuple):
 
 
 @subkernel
-def _norm_at(pixels: Floats, at: int, width: int) -> float:
-    gx = pixels[unsigned(at + 1)] - pixels[unsigned(at - 1)]
-    gy = pixels[unsigned(at + width)] - pixels[unsigned(at - width)]
-    return float(np.sqrt(gx * gx + gy * gy))
-
-
-@subkernel
 def _locate(
     blurred: Floats, marks: Array, y: int, columns: Array, first: int, count: int, rows: _Rows
 ) -> None:
     """Place each point of a row at the vertex of the parabola through three norms."""
-    width, pixels = blurred.shape[1], blurred.reshape(-1)
+    width, pixels, norms = blurred.shape[1], blurred.reshape(-1), rows.norms.reshape(-1)
+    up, here, down = (y - 1 & 3) * width, (y & 3) * width, (y + 1 & 3) * width
     for k in range(count):
         x = integer(columns[k])
-        at, along_x = y * width + x, marks[unsigned(x)] == ALONG_X
-        step = 1 if along_x else width
-        before, after = _norm_at(pixels, at - step, width), _norm_at(pixels, at + step, width)
-        curvature = before - 2 * _norm_at(pixels, at, width) + after
+        at, along_x = y * width + x, integer(marks[unsigned(x)] == ALONG_X)
+        before = norms[unsigned(x + up + along_x * (here - 1 - up))]
+        after = norms[unsigned(x + down + along_x * (here + 1 - down))]
+        curvature = before - 2 * norms[unsigned(x + here)] + after
         shift = min(max(0.5 * (before - after) / min(curvature, -1e-300), -0.5), 0.5)
         slot = unsigned((first + k) & rows.mask)
         rows.values[slot, 0] = x + shift * along_x
-        rows.values[slot, 1] = y + shift * (not along_x)
+        rows.values[slot, 1] = y + shift * (1 - along_x)
         rows.values[slot, 2] = pixels[unsigned(at + 1)] - pixels[unsigned(at - 1)]
         rows.values[slot, 3] = pixels[unsigned(at + width)] - pixels[unsigned(at - width)]
         rows.cells[slot] = 5 * x + y
@@ -159,9 +154,12 @@ def _locate_and_propose(
     while size < 3 * width:
         size *= 2
     best = np.empty((size, 2), np.int64)
-    rows = _Rows(np.empty((size, 4)), np.empty(size, np.int64), best, size - 1)
+    rows = _Rows(
+        np.empty((4, width)), np.empty((size, 4)), np.empty(size, np.int64), best, size - 1
+    )
     ranks = np.zeros((4, width + 1), np.int32)  # number of the first point at or after each pixel
     columns, pairs = np.empty(width + 1, np.int32), np.empty(12 * width + 5, np.int64)
+    normed = 0  # the last row whose norms are known
     for y in range(max(start - 2, 0), min(stop + 2, height)):
         first, count, marks, rank = offsets[y], 0, axes[y], ranks[y & 3]
         for x in range(width):
@@ -169,6 +167,10 @@ def _locate_and_propose(
             columns[unsigned(count)] = x
             count += marks[x] != 0
         rank[width] = first + count
+        if count:
+            for row in range(max(normed + 1, y - 1), y + 2):
+                _gradient_norms(blurred, row, rows.norms[row & 3])
+            normed = y + 1
         _locate(blurred, marks, y, columns, first, count, rows)
         _propose(pairs[: _list_pairs(ranks, y, columns, first, count, pairs)], rows)
         if start <= y - 2 < stop:  # that row has now met all of its window

@@ -20,15 +20,26 @@ BLOCK = 256
 
 
 @kernel
-def _sample(difference: Floats, points: Complexes, offsets: Integers) -> Array:
-    """D at the three distances on the dark side of each point, then on its bright side."""
-    height, width = difference.shape
+def unit_tangents(points: Complexes, offsets: Integers) -> Array:
+    """At each point, the direction from two points before it to two after."""
     tangents = np.empty(len(points), np.complex64)
     for curve in range(len(offsets) - 1):
         start, stop = offsets[curve], offsets[curve + 1]
         for k in range(start, stop):
             before, after = unsigned(max(k - 2, start)), unsigned(min(k + 2, stop - 1))
             tangents[unsigned(k)] = points[after] - points[before]
+    for k in range(len(points)):
+        dx, dy = tangents[k].real, tangents[k].imag
+        scale = np.float32(1) / np.sqrt(dx * dx + dy * dy + np.float32(1e-20))
+        tangents[k] = complex(dx * scale, dy * scale)
+    return tangents
+
+
+@kernel
+def _sample(difference: Floats, points: Complexes, offsets: Integers) -> Array:
+    """D at the three distances on the dark side of each point, then on its bright side."""
+    height, width = difference.shape
+    tangents = unit_tangents(points, offsets)
     samples = np.zeros((6, len(points) + LAG), np.float32)
     pixels, frame = np.empty((6, BLOCK), np.int32), np.empty((4, BLOCK), np.float32)
     xs, ys, normal_xs, normal_ys = frame[0], frame[1], frame[2], frame[3]
@@ -36,9 +47,7 @@ def _sample(difference: Floats, points: Complexes, offsets: Integers) -> Array:
     for start in range(0, len(points), BLOCK):
         block, directions = points[start : start + BLOCK], tangents[start : start + BLOCK]
         for k in range(len(block)):
-            dx, dy = directions[k].real, directions[k].imag
-            scale = np.float32(1) / np.sqrt(dx * dx + dy * dy + np.float32(1e-20))
-            normal_xs[k], normal_ys[k] = -dy * scale, dx * scale
+            normal_xs[k], normal_ys[k] = -directions[k].imag, directions[k].real
         for k in range(len(block)):
             xs[k] = min(max(block[k].real + 0.5, 2.4), width - 2.4)
             ys[k] = min(max(block[k].imag + 0.5, 2.4), height - 2.4)

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..arrays import Booleans, Complexes, Integers, as_complex, offsets_of, ranges
+from ..arrays import Array, Booleans, Complexes, as_complex, offsets_of, ranges
 from ..curves import Curves, concatenate
-from ..jit import kernel
-from ..neighbours import Grid, find_near, new_grid
+from ..jit import kernel, subkernel
+from ..neighbours import find_near, new_grid
+from .guesses import unit_tangents
 
 # In pixels of the coarser plane. Blur pushes the two sides of a thin line about one pixel apart.
 SAME_EDGE = 1.5
@@ -17,54 +18,53 @@ WELL, SURE_LOG_NFA = 0.5, -8.0
 FEWEST_NEW_POINTS = 4
 
 
-def _tangents(curves: Curves) -> Complexes:
-    points, index, counts = (
-        as_complex(curves.points),
-        np.arange(len(curves.points)),
-        curves.point_counts,
-    )
-    before = np.maximum(index - 2, np.repeat(curves.offsets[:-1], counts))
-    after = np.minimum(index + 2, np.repeat(curves.offsets[1:] - 1, counts))
-    steps = points[after] - points[before]
-    return np.asarray(steps / (abs(steps) + 1e-300))
+@subkernel
+def _are_parallel(tangent: complex, other: complex) -> bool:
+    return abs(tangent.real * other.real + tangent.imag * other.imag) > PARALLEL
 
 
 @kernel
 def _repeats(
-    points: Complexes, tangents: Complexes, others: Grid, their_tangents: Complexes
+    points: Complexes, tangents: Array, others: Complexes, their_tangents: Array, radius: float
 ) -> Booleans:
-    repeats, found = np.zeros(len(points), np.bool_), np.empty(len(others.points) + 1, np.int32)
-    for index in range(len(points)):
-        for k in found[: find_near(others, points[index], others.cell / 2, found)]:
-            repeats[index] |= abs((tangents[index] * their_tangents[k].conjugate()).real) > PARALLEL
+    grid = new_grid(others, radius)
+    repeats, found = np.zeros(len(points), np.bool_), np.empty(len(others) + 1, np.int32)
+    match = 0
+    for index in range(len(points) if len(others) else 0):
+        # Two views of one edge advance together, which spares most searches.
+        for k in range(max(match - 2, 0), min(match + 5, len(others))):
+            offset = others[k] - points[index]
+            if offset.real**2 + offset.imag**2 <= radius**2 and _are_parallel(
+                tangents[index], their_tangents[k]
+            ):
+                repeats[index], match = True, k
+        if not repeats[index]:
+            for k in found[: find_near(grid, points[index], radius, found)]:
+                if _are_parallel(tangents[index], their_tangents[k]):
+                    repeats[index], match = True, k
     return repeats
 
 
 def _repeated_points(curves: Curves, others: Curves, radius: float) -> Booleans:
-    grid = new_grid(as_complex(others.points), radius)
-    return _repeats(as_complex(curves.points), _tangents(curves), grid, _tangents(others))
-
-
-def _owners(curves: Curves) -> Integers:
-    return np.repeat(np.arange(len(curves)), curves.point_counts)
+    points, theirs = as_complex(curves.points), as_complex(others.points)
+    tangents = unit_tangents(points, curves.offsets), unit_tangents(theirs, others.offsets)
+    return _repeats(points, tangents[0], theirs, tangents[1], radius)
 
 
 def _share(curves: Curves, flags: Booleans) -> np.ndarray:
-    return np.bincount(_owners(curves), flags, len(curves)) / curves.point_counts
+    return np.add.reduceat(flags, curves.offsets[:-1], dtype=float) / curves.point_counts
 
 
 def _without(curves: Curves, dropped: Booleans) -> Curves:
     """The stretches that remain, each with the arcs that reach into it."""
     assert curves.arcs is not None
-    owners, kept = _owners(curves), ~dropped
-    starts = np.flatnonzero(kept & (np.diff(owners, prepend=-1) > 0) | kept & np.roll(dropped, 1))
-    stops = (
-        np.flatnonzero(
-            kept & (np.diff(owners, append=len(curves)) > 0) | kept & np.roll(dropped, -1)
-        )
-        + 1
-    )
-    sources, counts = owners[starts], stops - starts
+    linked = np.concatenate(
+        [[False], ~(dropped[1:] | dropped[:-1]), [False]]
+    )  # to the point before
+    linked[curves.offsets] = False
+    starts = np.flatnonzero(~dropped & ~linked[:-1])
+    stops = np.flatnonzero(~dropped & ~linked[1:]) + 1
+    sources, counts = np.searchsorted(curves.offsets, starts, side="right") - 1, stops - starts
     firsts, sizes = starts - curves.offsets[sources], (curves.point_counts - curves.closed)[sources]
 
     # On a loop, the stretch that ends at the repeated point goes on into the one that starts there.
@@ -86,14 +86,14 @@ def _without(curves: Curves, dropped: Booleans) -> Curves:
     first = np.where(looped & (first + spans < 0), first + sizes[piece], first)
     first = np.where(looped & (first >= counts[piece]), first - sizes[piece], first)
     arcs["first"], arcs["last"] = first, first + spans
-    arcs = arcs[(first < counts[piece]) & (first + spans >= 0)]
+    arcs = arcs.compress((first < counts[piece]) & (first + spans >= 0))
     log_nfa = np.full(len(pieces), np.inf)
     np.minimum.at(log_nfa, arcs["curve"], arcs["log_nfa"])
     rows = ranges(firsts, counts) % np.repeat(sizes, counts) + np.repeat(
         curves.offsets[sources], counts
     )
     return Curves(
-        curves.points[rows],
+        curves.points.take(rows, axis=0),
         offsets_of(counts),
         log_nfa=log_nfa,
         scales=pieces.scales,
@@ -116,7 +116,9 @@ def merge_planes(planes: Sequence[Curves]) -> Curves:
         if len(better):
             assert merged.log_nfa is not None
             covered = _share(merged, _repeated_points(merged, better, radius)) >= 0.9
-            merged = merged[~covered | (merged.log_nfa <= SURE_LOG_NFA)]
-            repeated = _repeated_points(new, merged, radius)
+            fragments = covered & (merged.log_nfa > SURE_LOG_NFA)
+            if fragments.any():
+                merged = merged[~fragments]
+                repeated = _repeated_points(new, merged, radius)
         merged = concatenate([merged, _without(new, repeated)])
     return merged

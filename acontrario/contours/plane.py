@@ -64,7 +64,7 @@ def _search(
         # Each arc adds a point, so there are no more arcs than points.
         found, counts = np.empty(len(part), FOUND), np.zeros(2, np.int64)
         SEARCHES[settings.search](
-            test, z_needed, part, offsets - offsets[0], minimal, found, counts
+            test, z_needed, part, read_only(offsets - offsets[0]), minimal, found, counts
         )
         found = found[: counts[0]].copy()
         found["curve"] += start
@@ -79,7 +79,7 @@ def _meaningful_parts(candidates: Curves, found: Array) -> Curves:
     # Number the points so that each candidate has room to be laid out twice.
     bases = 2 * candidates.offsets[found["curve"]]
     order = np.argsort(bases + found["first"], kind="stable")
-    found, bases = found[order], bases[order]
+    found, bases = found.take(order), bases[order]
     source, first, last = found["curve"], found["first"], found["last"]
     closed = candidates.closed[source]
     sizes = candidates.offsets[source + 1] - candidates.offsets[source] - closed
@@ -97,7 +97,7 @@ def _meaningful_parts(candidates: Curves, found: Array) -> Curves:
     opens[whole] = np.diff(source, prepend=-1)[whole] > 0
     first, last = first + late * sizes, last + late * sizes
     order = np.argsort(bases + first, kind="stable")
-    found, first, last, opens = found[order], first[order], last[order], opens[order]
+    found, first, last, opens = found.take(order), first[order], last[order], opens[order]
 
     heads, contour = np.flatnonzero(opens), np.cumsum(opens) - 1
     starts = np.where(whole[heads], 0, first[heads])
