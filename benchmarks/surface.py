@@ -134,7 +134,7 @@ def of_curves(given: Any, folder: Path) -> Cases:
 
 def milliseconds(run: Callable[[], Any]) -> str:
     times: list[float] = []
-    while len(times) < 5 and sum(times) < 1:
+    while len(times) < 2 or (len(times) < 5 and sum(times) < 1):
         start = time.perf_counter()
         run()
         times.append(time.perf_counter() - start)

@@ -40,24 +40,42 @@ class Samples(NamedTuple):
     turnings: Floats  # largest |Δθ| near each vertex, over the offsets; infinite at an open end
 
 
+class _Scratch(NamedTuple):
+    """Room for one curve, sampled at every offset."""
+
+    room: Complexes  # with two samples before a loop's start, and two after its end, to wrap into
+    segments: Array
+    turns: Floats
+    arc: Floats  # for each point of the curve
+
+
+@kernel
+def _measure_steps(points: Complexes, steps: Floats) -> None:
+    for k in range(len(points) - 1):
+        step = points[k + 1] - points[k]
+        length = math.sqrt(step.real**2 + step.imag**2)
+        steps[k] = length if length < math.inf else 0.0
+
+
 def _step_lengths(curves: Curves) -> Floats:
     """From each point to the next of its curve; 0 at a curve's end or a gap."""
-    with np.errstate(all="ignore"):
-        steps = np.append(abs(np.diff(as_complex(curves.points))), 0)[: len(curves.points)]
+    steps = np.empty(len(curves.points))
+    _measure_steps(as_complex(curves.points), steps)
     steps[curves.offsets[curves.offsets > 0] - 1] = 0
-    return np.nan_to_num(steps, copy=False, posinf=0)
+    return steps
 
 
 def default_delta(curves: Curves) -> float:
     if curves.image_shape is not None:
         return IMAGE_DELTA * (1 if curves.scales is None else int(curves.scales.max(initial=1)))
     # Below the spacing of the vertices, each straight step of a random walk would look regular.
-    steps = np.sort(_step_lengths(curves))
+    steps = _step_lengths(curves)
+    steps.sort()
     steps = steps[np.searchsorted(steps, 0, side="right") :]
     if not len(steps):
         return 1.0
     # A track that mostly rests has few steps that matter: those that make up half of its length.
-    travelled = np.cumsum(steps / steps[-1])
+    travelled = np.cumsum(steps)
     by_length = np.searchsorted(travelled, travelled[-1] / 2)
     return 2 * float(steps[max(math.ceil(0.9 * (len(steps) - 1)), int(by_length))])
 
@@ -145,16 +163,16 @@ def _arctangent(y: float, x: float) -> float:
 
 @kernel
 def _sample(
-    points: Complexes, offsets: Integers, spacings: Floats, samples: Samples, start: int, stop: int
+    points: Complexes,
+    offsets: Integers,
+    spacings: Floats,
+    samples: Samples,
+    scratch: _Scratch,
+    start: int,
+    stop: int,
 ) -> None:
-    most_samples = most_points = 0
-    for c in range(start, stop):
-        most_samples = max(most_samples, samples.offsets[c + 1] - samples.offsets[c])
-        most_points = max(most_points, offsets[samples.curves[c] + 1] - offsets[samples.curves[c]])
-    size = OFFSETS * (most_samples + 3)
-    # `room` leaves two samples before the start of a loop, and two after its end, to wrap into.
-    room, segments = np.empty(size + OFFSETS, np.complex128), np.empty(size, np.int64)
-    arc, turns, lead = np.empty(most_points), np.empty(size), 2 * OFFSETS
+    room, segments, turns, arc = scratch
+    lead = 2 * OFFSETS
     for c in range(start, stop):
         first, base = offsets[samples.curves[c]], samples.offsets[c]
         count = samples.offsets[c + 1] - base - 1
@@ -224,8 +242,18 @@ def sample(census: Census, fewest: int, workers: int) -> Samples:
         np.empty(total),
     )
     points, bounds = as_complex(census.curves.points), census.curves.offsets
-    chunks = curve_chunks(offsets, workers)
-    map_chunks(lambda *chunk: _sample(points, bounds, spacings, samples, *chunk), chunks, workers)
+    point_counts = bounds[chosen + 1] - bounds[chosen]
+
+    def sample_chunk(start: int, stop: int) -> None:
+        # NumPy allocates it: it asks for huge pages, which halves the time of a very long curve.
+        size = OFFSETS * (counts[start:stop].max(initial=0) + 5)
+        arc = np.empty(point_counts[start:stop].max(initial=0))
+        scratch = _Scratch(
+            np.empty(size, np.complex128), np.empty(size, np.int64), np.empty(size), arc
+        )
+        _sample(points, bounds, spacings, samples, scratch, start, stop)
+
+    map_chunks(sample_chunk, curve_chunks(offsets, workers), workers)
     return samples
 
 
