@@ -188,7 +188,8 @@ def _write_pdf(export: Export, file: BinaryIO) -> None:
 
     left, top, width, height = view_of(export.result)
     inches = 8 / max(width, height)
-    figure = Figure(figsize=(max(width * inches, 0.1), max(height * inches, 0.1)), layout="none")
+    figure = Figure(figsize=(max(width * inches, 0.1), max(height * inches, 0.1)))
+    figure.set_layout_engine("none")  # whatever the caller's style says
     ax = figure.add_axes((0, 0, 1, 1))
     ax.set_axis_off()
     if export.image is not None and np.size(export.image):

@@ -8,11 +8,6 @@ from .continuations.detect import analyse, pose
 from .continuations.sampling import Samples, default_delta
 from .curves import Curves
 
-# Blur rounds a corner. Its joint goes back out toward where the sides meet, by this share of the
-# tolerance, or up to FURTHEST if the sides would otherwise be off by more than SIDE_ERROR of it.
-REACH, FURTHEST, SIDE_ERROR = 0.95, 1.4, 0.75
-STRAIGHT_SIDES = 6  # samples; shorter sides gain nothing from a joint further out
-
 
 def _best_of_each(groups: Integers, costs: Floats) -> Integers:
     order = np.lexsort((costs, groups))
@@ -51,8 +46,8 @@ def _bisector_crossings(
     return steps[best], crossings[best]
 
 
-def mark_corners(curves: Curves, tolerance: float, workers: int) -> tuple[Curves, Complexes]:
-    """Gapless curves with points added at each corner, and for each point its joint, or NaN."""
+def mark_corners(curves: Curves, workers: int) -> tuple[Curves, Complexes]:
+    """Gapless curves with points added at each corner, and for each point where its sides meet, or NaN."""
     samples, rows, _ = analyse(
         pose(curves, delta=min(default_delta(curves), 1e300), workers=workers), 1.0, 1.0
     )
@@ -62,15 +57,9 @@ def mark_corners(curves: Curves, tolerance: float, workers: int) -> tuple[Curves
     steps, unique = np.unique(steps, return_index=True)
     rows, apexes = rows[unique], apexes[unique]
 
-    toward = rows["corner"] - apexes
-    depth = abs(toward) + 1e-300
-    slack = SIDE_ERROR * tolerance / np.cos(rows["angle"] / 2).clip(1e-9)
-    wanted = np.where(rows["best_l"] >= STRAIGHT_SIDES, depth - slack, 0)
-    reach = np.minimum(wanted.clip(REACH * tolerance, FURTHEST * tolerance), depth)
-
     # A spare copy of the point on each side lets a line from the joint come back to the curve.
-    places, joints = np.repeat(steps + 1, 3), np.full((len(steps), 3), np.nan, np.complex128)
-    joints[:, 1] = apexes + toward * reach / depth
+    places, corners = np.repeat(steps + 1, 3), np.full((len(steps), 3), np.nan, np.complex128)
+    corners[:, 1] = rows["corner"]
     offsets = curves.offsets + 3 * np.searchsorted(steps, curves.offsets)
     marked = Curves(as_pairs(np.insert(points, places, np.repeat(apexes, 3))), offsets)
-    return marked, np.insert(np.full(len(points), np.nan, np.complex128), places, joints.ravel())
+    return marked, np.insert(np.full(len(points), np.nan, np.complex128), places, corners.ravel())

@@ -16,6 +16,9 @@ from .threads import count_workers, curve_chunks, map_chunks
 
 # A joint may sit beside the curve, by these shares of the tolerance, if that saves a piece.
 SIDESTEPS = (0.0, 0.7, -0.7)
+# Blur rounds a corner, and its joint goes back out toward where the sides meet, by this share of the
+# tolerance. A polygon in an image may need more to keep its sides straight: up to 1.4, and 0.7 px.
+REACH, FURTHEST_SHARE, FURTHEST_PIXELS = 0.999, 1.4, 0.7
 WIDEST_HALF_ANGLE = 0.75 * math.pi
 NO_FIT = math.inf
 
@@ -175,9 +178,38 @@ def _loop_start(points: Complexes, corners: Complexes) -> int:
     return start
 
 
+@subkernel
+def _toward(apex: complex, corner: complex, reach: float) -> complex:
+    return apex + (corner - apex) * min(reach / (abs(corner - apex) + 1e-300), 1.0)
+
+
+@subkernel
+def _polygon_reach(loop: Complexes, corners: Complexes, tolerance: float, furthest: float) -> float:
+    """The least reach at which lines from corner to corner stand for a loop, or else the least of all."""
+    for step in range(5):
+        first, reach = 0, REACH * tolerance + (furthest - REACH * tolerance) * step / 4
+        for last in range(1, len(loop) if corners[0] == corners[0] else 0):
+            if corners[last] == corners[last]:
+                start, end = (
+                    _toward(loop[first], corners[first], reach),
+                    _toward(loop[last], corners[last], reach),
+                )
+                if not _covers(_arc_between(start, end, 0.0), loop[first : last + 1], tolerance):
+                    break
+                first = last
+        if first == len(loop) - 1:
+            return reach
+    return REACH * tolerance
+
+
 @kernel
 def _vectorize(
-    points: Complexes, offsets: Integers, closed: Booleans, corners: Complexes, tolerance: float
+    points: Complexes,
+    offsets: Integers,
+    closed: Booleans,
+    corners: Complexes,
+    tolerance: float,
+    furthest: float,
 ) -> tuple[Complexes, Floats, Integers]:
     longest = 1
     for curve in range(len(closed)):
@@ -204,6 +236,14 @@ def _vectorize(
         for k in range(size):
             source = (k + shift) % (size - closed[curve])
             chain[k], fixed[k] = own[source], own_corners[source]
+        reach = (
+            _polygon_reach(chain[:size], fixed, tolerance, furthest)
+            if closed[curve]
+            else REACH * tolerance
+        )
+        for k in range(size):
+            if fixed[k] == fixed[k]:
+                fixed[k] = _toward(chain[k], fixed[k], reach)
         if closed[curve]:
             fixed[0] = fixed[size - 1] = fixed[0] if fixed[0] == fixed[0] else chain[0]
         at, first = total, 0
@@ -230,7 +270,8 @@ def vectorize(curves: AnyCurves, *, tolerance: float = 0.5, workers: int | None 
     """Replace each curve by connected lines and circular arcs within `tolerance`, broken at corners.
 
     Every point of a curve is within `tolerance` of the result, and every point of the result within
-    it of the curve, except that the joint of a rounded corner may stand 1.4 times as far out.
+    it of the curve. The one exception is a polygon in an image, whose corners blur has rounded: to get
+    one line a side, its vertices may stand 1.4 tolerances out, though never more than 0.7 px.
 
     The result's `points` are the joints. `bulges[k]` is tan(angle / 4) of the piece that starts at
     point k, as in DXF: 0 for a line, and positive for an arc that turns clockwise on screen. SVG
@@ -245,12 +286,14 @@ def vectorize(curves: AnyCurves, *, tolerance: float = 0.5, workers: int | None 
     tolerance, workers = positive("tolerance", tolerance), count_workers(workers)
     given = as_curves(curves)
     pieces = split_at_gaps(given)
-    marked, corners = mark_corners(pieces, tolerance, workers)
+    marked, corners = mark_corners(pieces, workers)
     points, closed = as_complex(marked.points), marked.closed
+    for_blur = 0 if given.image_shape is None else min(FURTHEST_SHARE * tolerance, FURTHEST_PIXELS)
+    furthest = max(REACH * tolerance, for_blur)
 
     def convert(start: int, stop: int) -> tuple[Complexes, Floats, Integers]:
         offsets = marked.offsets[start : stop + 1]
-        return _vectorize(points, offsets, closed[start:stop], corners, tolerance)
+        return _vectorize(points, offsets, closed[start:stop], corners, tolerance, furthest)
 
     parts = map_chunks(convert, curve_chunks(marked.offsets, workers), workers)
     joints, bulges, counts = (np.concatenate(each) for each in zip(*parts, strict=True))

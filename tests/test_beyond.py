@@ -106,7 +106,7 @@ def test_vectors_stay_within_the_tolerance_with_few_pieces(camera, tolerance):
     vectors = ac.vectorize(contours, tolerance=tolerance)
     chords = vectors.polylines(tolerance=1e-4)
     assert farthest(contours, chords) <= tolerance + 2e-4
-    assert farthest(chords, contours) <= 1.4 * tolerance + 2e-4
+    assert farthest(chords, contours) <= tolerance + 2e-4
     np.testing.assert_array_equal(vectors.closed, contours.closed)
     np.testing.assert_array_equal(vectors.log_nfa, contours.log_nfa)
     assert_same(ac.vectorize(contours, tolerance=tolerance, workers=1), vectors)
@@ -124,7 +124,7 @@ def test_vectors_of_wild_curves_stay_within_the_tolerance():
     ]
     curves = ac.as_curves(walks + [np.vstack([walk, walk[:1]]) for walk in walks])
     chords = ac.vectorize(curves).polylines(tolerance=1e-4)
-    assert farthest(curves, chords) <= 0.501 and farthest(chords, curves) <= 0.701
+    assert farthest(curves, chords) <= 0.501 and farthest(chords, curves) <= 0.501
 
 
 @pytest.mark.parametrize("radius", [8, 30.3, 55])
@@ -146,6 +146,18 @@ def test_a_square_is_four_lines(rotation):
         square = ac.vectorize(outline)
         assert square.piece_counts.tolist() == [4] and not square.bulges.any()
         assert lab.distances(vertices, square).max() < 1
+
+
+def test_only_a_polygon_that_needs_it_has_vertices_beyond_the_tolerance():
+    for radius, limit in ((1.5, 0.5), (3.1, 0.7)):  # the corners are cut by 0.62 and 1.28 px
+        points = np.array(shapely.box(0, 0, 60, 60).buffer(radius).exterior.coords)
+        outline = ac.Curves(points, [0, len(points)], image_shape=(70, 70))
+        square = ac.vectorize(outline)
+        assert square.piece_counts.tolist() == [4] and not square.bulges.any()
+        assert farthest(square, outline) <= limit + 1e-9
+    assert farthest(ac.vectorize(points).polylines(tolerance=1e-4), outline) <= 0.501
+    opened = ac.Curves(outline.points[:-1], [0, len(outline.points) - 1], image_shape=(70, 70))
+    assert farthest(ac.vectorize(opened).polylines(tolerance=1e-4), opened) <= 0.501
 
 
 def test_vectors_of_degenerate_curves():

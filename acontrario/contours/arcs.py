@@ -118,7 +118,7 @@ def whole_vectors(count: int) -> int:
 
 
 @subkernel
-def _span(low: float, high: float, right: float) -> int:
+def _span(low: float, high: float, right: float) -> np.int32:
     """The whole columns from `low` to `high` in a box, as their number << 16 | the first."""
     first, last = np.ceil(min(max(low, 0.0), right + 1)), np.floor(min(high, right))
     return np.int32(max(last + 1 - first, 0.0)) << 16 | np.int32(first)
