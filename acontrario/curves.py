@@ -216,8 +216,9 @@ def _as_points(curve: Any, name: str) -> Floats:
         raise TypeError(
             f"{name} must be an (n, 2) array of real numbers, not a {type(curve).__name__} of {points.dtype}"
         )
-    if points.ndim == 2 and points.shape[1] == 2:
-        return points if not hasattr(curve, "filled") else curve.astype(float).filled(np.nan)
+    if points.shape[1:] in ((2,), (1, 2)):  # the second is how OpenCV holds a contour
+        points = curve.astype(float).filled(np.nan) if hasattr(curve, "filled") else points
+        return points.reshape(-1, 2)
     if points.size == 0:
         return np.empty((0, 2))
     hint = "pass one (x, y) per row and no other column or, for an image, call level_lines first"
@@ -236,7 +237,9 @@ def as_curves(curves: "Curves | ArrayLike | Sequence[ArrayLike]", name: str = "c
     if isinstance(given, list):
         is_one_curve = len(given) > 0 and np.shape(given[0])[:1] != (0,) and np.ndim(given[0]) < 2
     else:
-        is_one_curve = not (np.ndim(given) == 3 and np.shape(given)[2] == 2)
+        is_one_curve = not (
+            np.ndim(given) == 3 and np.shape(given)[2] == 2 and np.shape(given)[1] != 1
+        )
     if is_one_curve:
         arrays = [_as_points(given, name)]
     else:

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from .arrays import Array
-from .images import check_size, flatten_alpha
+from .images import check_size, flatten_alpha, pixels_of
 
 TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 ORIENTATION_TAG = 274
@@ -117,10 +117,8 @@ def _decode_other(path: Path) -> Array:
                 imagecodecs.png_decode if picture.format == "PNG" else imagecodecs.jpeg2k_decode
             )
             pixels = decode(path.read_bytes())
-        elif picture.mode in ("1", "L", "LA", "RGB", "RGBA", "F") or picture.mode.startswith("I"):
-            pixels = np.array(picture)
         else:
-            pixels = np.array(picture.convert("RGBA" if picture.has_transparency_data else "RGB"))
+            pixels = pixels_of(picture)
         # The base class reads what the header held; PNG's own method would decode the file again.
         return _upright(pixels, Image.Image.getexif(picture).get(ORIENTATION_TAG, 1))
 

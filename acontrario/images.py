@@ -12,6 +12,7 @@ from .quantization import Scale, convert_to_counts, find_scale
 
 MAX_PIXELS = 400_000_000
 REC_601 = (0.299, 0.587, 0.114)
+PLAIN_MODES = ("1", "L", "I", "F", "RGB", "RGBA")
 
 
 class CheckedImage(NamedTuple):
@@ -34,10 +35,17 @@ def check_size(height: int, width: int) -> None:
         )
 
 
+def pixels_of(image: Any) -> Array:
+    """An image as an array. From Pillow's, that is colours, rather than palette indices or inks."""
+    if hasattr(image, "getbands") and image.mode.partition(";")[0] not in PLAIN_MODES:
+        image = image.convert("RGBA" if image.has_transparency_data else "RGB")
+    return np.asanyarray(image)
+
+
 def _as_array(image: ArrayLike) -> Array:
     if isinstance(image, str | os.PathLike):
         raise TypeError(f"image must be an array, not the path {image!r}: call read_image first")
-    array = np.asarray(image)
+    array = np.asarray(pixels_of(image))
     if array.dtype.kind not in "buif":
         given = f"{array.dtype} values" if array.ndim else type(image).__name__
         raise TypeError(f"image must be an array of real numbers, not {given}")

@@ -107,6 +107,13 @@ def test_orientation(tmp_path, suffix, orientation):
         np.testing.assert_array_equal(ac.read_image(path), ImageOps.exif_transpose(picture))
 
 
+@pytest.mark.parametrize("mode", ["P", "CMYK", "HSV", "YCbCr", "LA"])
+def test_a_pillow_image_is_taken_as_the_picture_that_it_shows(mode):
+    picture = Image.fromarray(lab.load_image("astronaut", color=True)[:200, :200]).convert(mode)
+    shown = np.array(picture.convert("RGB"))
+    np.testing.assert_array_equal(ac.to_grey(picture), ac.to_grey(shown))
+
+
 def test_cmyk_jpeg(tmp_path):
     Image.fromarray(RGB).convert("CMYK").save(tmp_path / "print.jpg", quality=98)
     assert abs(ac.read_image(tmp_path / "print.jpg") - RGB.astype(int)).mean() < 2

@@ -1,6 +1,7 @@
 import subprocess
 import sys
 
+import cv2
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
@@ -41,6 +42,13 @@ def test_measures_and_absent_values():
     np.testing.assert_array_equal(curves.lengths, [12, 12, 7, 0, 0])
     np.testing.assert_array_equal(curves.areas, [6, 6, np.nan, np.nan, np.nan])
     assert curves.log_nfa is None and curves.image_shape is None
+
+
+def test_opencv_contours_are_curves():
+    mask = np.pad(np.ones((40, 60), np.uint8), 5)
+    contours, _ = cv2.findContours(mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)
+    for given in (contours, contours[0]):
+        assert ac.as_curves(given).lengths.tolist() == [2 * (39 + 59) - 1]
 
 
 def test_rasterize_joins_and_clips():

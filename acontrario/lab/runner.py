@@ -77,7 +77,8 @@ def reproduce(
         write_gallery(output)
     for failure in failures:
         print(f"{failure.name} failed: {failure.error}", file=sys.stderr)
-    print(f"Figures are in {output}, and the executed notebooks in {output / 'executed'}")
-    if html:
+    if len(failures) < len(work):
+        print(f"Figures are in {output}, and the executed notebooks in {output / 'executed'}")
+    if html and len(failures) < len(work):
         print(f"Pages are in {output / 'html'}")
     return failures

@@ -8,13 +8,12 @@ from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import ipywidgets as widgets
-import numpy as np
 from numpy.typing import ArrayLike
 from PIL import Image
 
 from ...arrays import Array
 from ...decoding import read_image
-from ...images import check_image
+from ...images import check_image, pixels_of
 from ...overlay import Layer, View, displayable, render
 from ...quantization import robust_range
 from ..samples import load_image, sample_names
@@ -36,7 +35,7 @@ def _source(image: Any, code: str) -> Source:
     if counts.size == 0:
         raise ValueError(f"image has shape {counts.shape}: there is nothing to explore")
     low, high = robust_range(counts.reshape(-1))
-    return Source(np.asanyarray(image), code, scale.unit, scale.unit * max((high - low) / 255, 1))
+    return Source(pixels_of(image), code, scale.unit, scale.unit * max((high - low) / 255, 1))
 
 
 def _from_name(*, name: str) -> Source:
