@@ -11,6 +11,7 @@ import numpy as np
 
 from ..arrays import Array, Booleans, Complexes, Floats, Integers
 from ..jit import kernel, subkernel, unsigned
+from .arcs import whole_vectors
 from .blur import SIGMA
 from .guesses import count_losses, score_of, sum_scores
 from .search import (
@@ -144,7 +145,7 @@ def search_fast(
     counts: Integers,
 ) -> None:
     bench, room, meaningful = new_bench(test, z_needed, offsets, found, counts)
-    losses, n = count_losses(test, points, offsets), len(room) + 1
+    losses, n = count_losses(test, points, offsets), len(room) + 8
     steps = np.empty(len(points), np.float32)
     for k in range(len(points) - 1):
         step = points[k + 1] - points[k]
@@ -173,6 +174,7 @@ def search_fast(
         sum_scores(losses[start:stop], size, total, guide.scores)
         for span in range(spans.fewest, spans.most + 1):
             guide.needed[span] = z_needed[int(min(span * spacing, LONGEST_TABULATED))]
+        for span in range(whole_vectors(spans.most + 1)):
             guide.to_z[span] = math.sqrt(spacing / (span + 1)) * gain
         if _mark_hopeful(guide, total, spans):
             chain = Chain(number, room[:total], size, meaningful[:total])

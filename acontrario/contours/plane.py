@@ -5,15 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, Floats, as_complex, offsets_of, ranges, read_only
+from ..arrays import Array, Floats, as_complex, read_only
 from ..curves import Curves
 from ..quantization import median_magnitude
 from ..threads import curve_chunks, join_rows, map_chunks
-from .arcs import WIDTHS
 from .blur import blur
 from .chains import chain
 from .edge_points import find_edge_points
 from .fast_search import search_fast
+from .parts import meaningful_parts
 from .search import FOUND, minimal_steps, search_exhaustive, search_published, tabulate_z_needed
 from .validation import OFFSET, Test, log_number_of_tests
 
@@ -22,25 +22,6 @@ SEARCHES = {"fast": search_fast, "published": search_published, "exhaustive": se
 # Subsampling correlates noise, so that it forms short smooth edges about as tall as its own D. They
 # are discounted as rounding is, by an offset of this many times the median of |D|.
 NOISE_OFFSET = 2.0
-
-ARCS = np.dtype(
-    [
-        ("curve", np.int64),
-        ("first", np.int64),  # index of the segment's first point in that curve
-        ("last", np.int64),  # on a loop, it may run past the end and start again
-        ("start", np.float64, 2),  # the three points that define the arc
-        ("middle", np.float64, 2),
-        ("end", np.float64, 2),
-        ("length", np.float64),
-        ("curvature", np.float64),  # 0 for a line; positive if it bulges toward the bright side
-        ("width", np.float64),
-        ("gap", np.float64),
-        ("n", np.int64),  # pixels in region A, the dark one
-        ("m", np.int64),
-        ("u", np.float64),
-        ("log_nfa", np.float64),
-    ]
-)
 
 
 class Settings(NamedTuple):
@@ -72,59 +53,6 @@ def _search(
 
     parts = map_chunks(search, curve_chunks(candidates.offsets, settings.workers), settings.workers)
     return join_rows([found for found, _ in parts]), sum(tested for _, tested in parts)
-
-
-def _meaningful_parts(candidates: Curves, found: Array) -> Curves:
-    """Line 23 of Algorithm 1: join the validated segments that touch, across a loop's start too."""
-    # Number the points so that each candidate has room to be laid out twice.
-    bases = 2 * candidates.offsets[found["curve"]]
-    order = np.argsort(bases + found["first"], kind="stable")
-    found, bases = found.take(order), bases[order]
-    source, first, last = found["curve"], found["first"], found["last"]
-    closed = candidates.closed[source]
-    sizes = candidates.offsets[source + 1] - candidates.offsets[source] - closed
-    furthest = np.maximum.accumulate(bases + last)
-    final_row = np.searchsorted(source, source, side="right") - 1
-    wrapped = np.where(closed, furthest[final_row] - sizes, -2)
-    covered = np.maximum(np.concatenate([[-2], furthest])[:-1], wrapped) - bases
-    opens = first > covered + 1
-
-    # On a loop, the segments before the first break belong to its last part, or there is no break.
-    opened = np.concatenate([[0], np.cumsum(opens)])
-    opened_before = opened[np.searchsorted(source, source)]
-    whole = opened[final_row + 1] == opened_before
-    late = (opened[1:] == opened_before) & ~whole
-    opens[whole] = np.diff(source, prepend=-1)[whole] > 0
-    first, last = first + late * sizes, last + late * sizes
-    order = np.argsort(bases + first, kind="stable")
-    found, first, last, opens = found.take(order), first[order], last[order], opens[order]
-
-    heads, contour = np.flatnonzero(opens), np.cumsum(opens) - 1
-    starts = np.where(whole[heads], 0, first[heads])
-    stops = np.where(whole[heads], sizes[heads], np.maximum.reduceat(last, heads)) + 1
-    counts, origins = stops - starts, candidates.offsets[source]
-    rows = ranges(starts, counts) % np.repeat(sizes[heads], counts) + np.repeat(
-        origins[heads], counts
-    )
-
-    arcs = np.empty(len(found), ARCS)
-    for name in ("length", "curvature", "n", "m", "u", "log_nfa"):
-        arcs[name] = found[name]
-    arcs["curve"], arcs["first"], arcs["last"] = (
-        contour,
-        first - starts[contour],
-        last - starts[contour],
-    )
-    arcs["width"], arcs["gap"] = np.take(WIDTHS, found["operator"] // 2), found["operator"] % 2
-    for name, index in (("start", first), ("middle", (first + last) // 2), ("end", last)):
-        arcs[name] = candidates.points.take(origins + index % sizes, axis=0)
-    return Curves(
-        candidates.points.take(rows, axis=0),
-        offsets_of(counts),
-        log_nfa=np.minimum.reduceat(arcs["log_nfa"], heads),
-        sources=source[heads],
-        arcs=arcs,
-    )
 
 
 def new_test(difference: Floats, valid_pixels: int, settings: Settings) -> Test:
@@ -174,4 +102,4 @@ def detect_in_plane(
     found, tested = _search(
         test, candidates if plane.size else candidates[:0], settings, z_needed, minimal
     )
-    return _meaningful_parts(candidates, found), tested
+    return meaningful_parts(candidates, found), tested
