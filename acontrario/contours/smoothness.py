@@ -10,6 +10,8 @@ from ..arrays import Complexes
 from ..jit import subkernel, unsigned
 from .blur import SIGMA
 
+SHORT = 32  # points, which vector instructions go through as fast as a branch could skip them
+
 
 class _Tube(NamedTuple):
     """The points `start + (x, y)` with (bend (x² + y²) + a x + b y + c)² < limit."""
@@ -53,12 +55,11 @@ def _strays(tube: _Tube, point: complex) -> bool:
 def stays_within(points: Complexes, first: int, last: int, tolerance: float) -> bool:
     """Whether every point of a segment is near its arc. With tolerance σ, the segment is smooth."""
     tube, strays = _tube_around(points, first, last, tolerance), 0
-    # The arc meets the ends and the middle, so a segment strays most between them, or at a hook.
-    for inset in ((last - first) >> 2, min(3, last - first)):
-        strays += _strays(tube, points[unsigned(first + inset)])
-        strays += _strays(tube, points[unsigned(last - inset)])
-    if strays:
-        return False
+    # The arc meets the ends and the middle, so a long segment is soon refused between them.
+    if last - first > SHORT:
+        for share in (1, 3):
+            if _strays(tube, points[unsigned(first + (share * (last - first) >> 2))]):
+                return False
     for k in range(last - first):
         strays += _strays(tube, points[unsigned(first + k)])
     return strays == 0
