@@ -52,7 +52,7 @@ def beside_peers(images: dict[str, Array]) -> Iterator[list[str]]:
 
 
 def growth() -> Iterator[list[str]]:
-    for tiles in (1, 2, 7):
+    for tiles in (1, 2, 4, 7):
         image, start = np.tile(lab.load_image("camera"), (tiles, tiles)), time.perf_counter()
         everything(image)
         seconds, peak = (

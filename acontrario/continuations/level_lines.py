@@ -122,10 +122,10 @@ def _trace_levels(
         )
         most = crossings[start:stop].max()
         ends, indices = trace(
-            framed, levels[start:stop], seeds, starts[start : stop + 1], most, points
+            framed, ranks.ravel(), levels, (start, stop), seeds, starts, most, points
         )
         points.resize(ends[-1] if len(ends) else 0, refcheck=False)
-        return points, np.diff(ends, prepend=0), indices + start
+        return points, np.diff(ends, prepend=0), indices
 
     parts = map_chunks(
         trace_chunk, curve_chunks(offsets_of(crossings), workers, grain=1 << 13), workers

@@ -23,6 +23,16 @@ BATCH = 256  # crossings placed together: most lines are too short for a loop of
 BENDS = 2
 
 
+class _Level(NamedTuple):
+    """One level, and the flattened image that it cuts."""
+
+    value: float
+    index: int  # a pixel is at or above the level if its rank is greater
+    values: Floats
+    ranks: Array
+    width: int
+
+
 class _Batch(NamedTuple):
     """The crossings of some lines of one level, end to end."""
 
@@ -152,23 +162,30 @@ def _refine(
 
 
 @subkernel
-def _walk(
-    values: Floats, width: int, level: float, seed: int, met: Array, codes: Integers, count: int
-) -> int:
+def _product(level: _Level, one: int, other: int) -> float:
+    return float(
+        (level.values[unsigned(one)] - level.value) * (level.values[unsigned(other)] - level.value)
+    )
+
+
+@subkernel
+def _walk(level: _Level, seed: int, met: Array, codes: Integers, count: int) -> int:
     """List the crossings of one line, and note in `met` its upward ones."""
+    ranks, width = level.ranks, level.width
     dark, heading = seed >> 2, seed & 3
     forward, right = _forward(heading, width), _forward(heading + 1, width)
     codes[unsigned(count)] = seed
     while True:
-        left_ahead = values[unsigned(dark + forward)] - level
-        right_ahead = values[unsigned(dark + forward + right)] - level
-        if math.isnan(left_ahead + right_ahead):
+        left_ahead, right_ahead = dark + forward, dark + forward + right
+        left_rank, right_rank = ranks[unsigned(left_ahead)], ranks[unsigned(right_ahead)]
+        if left_rank | right_rank < 0:
             return count + 1
         met[unsigned(dark)] |= heading == UP
-        to_left, to_right = integer(left_ahead >= 0), integer(right_ahead < 0)
+        to_left, to_right = integer(left_rank > level.index), integer(right_rank <= level.index)
         if to_left & to_right:  # a saddle: the bright pixels join if it is at or above the level
-            bright_pair = left_ahead * (values[unsigned(dark + right)] - level)
-            to_left = integer(bright_pair >= right_ahead * (values[unsigned(dark)] - level))
+            to_left = integer(
+                _product(level, left_ahead, dark + right) >= _product(level, right_ahead, dark)
+            )
             to_right = 1 - to_left
         dark += (forward & to_left - 1) + (right & -to_right)
         turn, straight = to_right - to_left, (to_left | to_right) - 1
@@ -181,14 +198,15 @@ def _walk(
 
 
 @subkernel
-def _place(values: Floats, width: int, level: float, codes: Integers, batch: _Batch) -> None:
+def _place(level: _Level, codes: Integers, batch: _Batch) -> None:
     """Put each crossing on its edge, and see whether the line bends on its way to the next."""
+    values, width = level.values, level.width
     per_row, crossings, cells = 1 / width, batch.crossings, batch.cells
     for k in range(len(codes)):
         dark, heading = codes[k] >> 2, codes[k] & 3
         forward, right = _forward(heading, width), _forward(heading + 1, width)
         low, high = values[unsigned(dark)], values[unsigned(dark + right)]
-        batch.shares[k] = (level - low) / (high - low)
+        batch.shares[k] = (level.value - low) / (high - low)
         corner = dark + min(forward, 0) + min(right, 0)
         at_left = values[unsigned(corner + width)] - values[unsigned(corner)]
         at_right = values[unsigned(corner + width + 1)] - values[unsigned(corner + 1)]
@@ -237,34 +255,37 @@ def _draw(batch: _Batch, start: int, stop: int, points: Complexes, count: int) -
 @kernel
 def trace(
     image: Floats,
+    ranks: Array,
     levels: Floats,
+    chunk: tuple[int, int],
     seeds: Integers,
     starts: Integers,
     most_crossings: int,
     points: Complexes,
 ) -> tuple[Integers, Integers]:
-    """Write the lines of these levels into `points`. Returns each line's end, and its level's index."""
+    """Write the lines of a range of levels into `points`. Returns each line's end, and its level's index."""
     values, width = image.reshape(-1), image.shape[1]
     met = np.zeros(len(values), np.bool_)
-    size, most_lines = most_crossings + BATCH + 1, starts[-1] - starts[0] + 1
+    size, most_lines = most_crossings + BATCH + 1, starts[chunk[1]] - starts[chunk[0]] + 1
     codes, bounds = np.empty(size, np.int64), np.zeros(BATCH + 2, np.int64)
     crossings, cells = np.empty(size, np.complex128), np.empty(size, np.complex128)
     batch = _Batch(codes, np.empty(size), crossings, cells, np.empty(size, np.int32))
     ends, indices = np.empty(most_lines, np.int64), np.empty(most_lines, np.int64)
     count = lines = walked = 0
-    for index in range(len(levels)):
+    for index in range(chunk[0], chunk[1]):
+        level = _Level(levels[index], index, values, ranks, width)
         for at in range(starts[index], starts[index + 1]):
             seed = seeds[at]
             upward, dark, comes_again = seed & 3 == UP, unsigned(seed >> 2), False
             if not (upward & met[dark]):
-                end = _walk(values, width, levels[index], seed, met, codes, bounds[walked])
+                end = _walk(level, seed, met, codes, bounds[walked])
                 walked += 1
                 bounds[walked], comes_again = end, codes[end - 1] != seed
             # Each upward crossing is a seed once, after any entrance from the rim, and is then
             # forgotten, so that `met` is clean for the next level.
             met[dark] &= comes_again | (not upward)
             if bounds[walked] >= BATCH or at == starts[index + 1] - 1:
-                _place(values, width, levels[index], codes[: bounds[walked]], batch)
+                _place(level, codes[: bounds[walked]], batch)
                 for line in range(walked):
                     end = _draw(batch, bounds[line], bounds[line + 1], points, count)
                     ends[lines], indices[lines] = end, index
