@@ -216,9 +216,10 @@ def _as_points(curve: Any, name: str) -> Floats:
         raise TypeError(
             f"{name} must be an (n, 2) array of real numbers, not a {type(curve).__name__} of {points.dtype}"
         )
-    if points.shape[1:] in ((2,), (1, 2)):  # the second is how OpenCV holds a contour
-        points = curve.astype(float).filled(np.nan) if hasattr(curve, "filled") else points
-        return points.reshape(-1, 2)
+    if points.ndim == 2 and points.shape[1] == 2:
+        return points if not hasattr(curve, "filled") else curve.astype(float).filled(np.nan)
+    if points.shape[1:] == (1, 2):  # as OpenCV holds a contour
+        return _as_points(np.asanyarray(curve)[:, 0], name)
     if points.size == 0:
         return np.empty((0, 2))
     hint = "pass one (x, y) per row and no other column or, for an image, call level_lines first"

@@ -29,6 +29,7 @@ def beside_peers(images: dict[str, Array]) -> None:
         "Ours, 1 thread": ours,
         "Ours, 2 threads": partial(ours, workers=2),
         "scales=3, 1 thread": partial(ours, scales=3),
+        "scales=3, 2 threads": partial(ours, scales=3, workers=2),
     }
     times = {
         name: np.array(

@@ -27,7 +27,7 @@ class _Level(NamedTuple):
     """One level, and the flattened image that it cuts."""
 
     value: float
-    index: int  # a pixel is at or above the level if its rank is greater
+    number: int  # a pixel is at or above the level if its rank is greater
     values: Floats
     ranks: Array
     width: int
@@ -181,7 +181,7 @@ def _walk(level: _Level, seed: int, met: Array, codes: Integers, count: int) -> 
         if left_rank | right_rank < 0:
             return count + 1
         met[unsigned(dark)] |= heading == UP
-        to_left, to_right = integer(left_rank > level.index), integer(right_rank <= level.index)
+        to_left, to_right = integer(left_rank > level.number), integer(right_rank <= level.number)
         if to_left & to_right:  # a saddle: the bright pixels join if it is at or above the level
             to_left = integer(
                 _product(level, left_ahead, dark + right) >= _product(level, right_ahead, dark)

@@ -9,6 +9,7 @@ import numpy as np
 from ..arrays import Floats
 from ..curves import Curves
 from ..images import CheckedImage, luminance
+from ..threads import map_chunks
 from .blur import blur
 from .merging import merge_planes
 from .plane import Settings, detect_in_plane
@@ -70,17 +71,35 @@ def _in_image(contours: Curves, scale: int, channel: int) -> Curves:
     )
 
 
+def _detect_in_octaves(
+    plane: Floats, channel: int, octaves: int, complete: bool, settings: Settings
+) -> list[tuple[Curves, int]]:
+    """The contours of each octave of one channel, and the number of arcs tested."""
+
+    def count_valid(plane: Floats) -> int:
+        return plane.size if complete else int(np.count_nonzero(plane == plane))
+
+    def detect(octave: int, _: int) -> tuple[Curves, int]:
+        plane, own = pyramid[octave], coarse if octave else settings
+        contours, tested = detect_in_plane(plane, count_valid(plane), own)
+        return _in_image(contours, 2**octave, channel), tested
+
+    pyramid = [plane]
+    coarse = settings._replace(coarse=True, workers=max(settings.workers // 2, 1))
+    while len(pyramid) < octaves:
+        pyramid.append(_halve(pyramid[-1], count_valid(pyramid[-1]), settings.workers))
+    # The small octaves run beside the first, and fill the time in which that uses only one thread.
+    return map_chunks(detect, [(k, k + 1) for k in range(octaves)], min(settings.workers, 2))
+
+
 def detect_in_pyramid(image: CheckedImage, octaves: int, settings: Settings) -> tuple[Curves, int]:
     """One merged set of contours, and the number of arcs tested."""
     planes = octaves * (1 if image.counts.ndim == 2 else 3)
     settings = settings._replace(log_planes=math.log10(planes))
     complete = image.valid_pixels == math.prod(image.shape)
-    found, tested = {}, 0
-    for channel, plane in enumerate(_channels(image.counts)):
-        for octave in range(octaves):
-            valid = plane.size if complete else int(np.count_nonzero(plane == plane))
-            coarser = _halve(plane, valid, settings.workers) if octave + 1 < octaves else plane
-            contours, count = detect_in_plane(plane, valid, settings._replace(coarse=octave > 0))
-            found[octave, channel] = _in_image(contours, 2**octave, channel)
-            plane, tested = coarser, tested + count
-    return merge_planes([found[key] for key in sorted(found)]), tested
+    by_channel = [
+        _detect_in_octaves(plane, channel, octaves, complete, settings)
+        for channel, plane in enumerate(_channels(image.counts))
+    ]
+    found = [each for by_octave in zip(*by_channel, strict=True) for each in by_octave]
+    return merge_planes([contours for contours, _ in found]), sum(tested for _, tested in found)
