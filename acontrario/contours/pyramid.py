@@ -80,12 +80,11 @@ def _detect_in_octaves(
         return plane.size if complete else int(np.count_nonzero(plane == plane))
 
     def detect(octave: int, _: int) -> tuple[Curves, int]:
-        plane, own = pyramid[octave], coarse if octave else settings
+        plane, own = pyramid[octave], settings._replace(coarse=octave > 0)
         contours, tested = detect_in_plane(plane, count_valid(plane), own)
         return _in_image(contours, 2**octave, channel), tested
 
     pyramid = [plane]
-    coarse = settings._replace(coarse=True, workers=max(settings.workers // 2, 1))
     while len(pyramid) < octaves:
         pyramid.append(_halve(pyramid[-1], count_valid(pyramid[-1]), settings.workers))
     # The small octaves run beside the first, and fill the time in which that uses only one thread.
