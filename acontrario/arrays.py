@@ -36,6 +36,13 @@ def ranges(starts: Integers, counts: Integers) -> Integers:
     return np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], counts)
 
 
+def cyclic_ranges(
+    bases: Integers, firsts: Integers, counts: Integers, periods: Integers
+) -> Integers:
+    """`ranges` within groups that start at `bases`, and start again after `periods` items, as loops do."""
+    return np.repeat(bases, counts) + ranges(firsts, counts) % np.repeat(periods, counts)
+
+
 def read_only(array: Array) -> Array:
     """A contiguous view that cannot be written, so that a kernel compiles for one kind of array."""
     view = np.ascontiguousarray(array).view()

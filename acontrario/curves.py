@@ -238,9 +238,8 @@ def as_curves(curves: "Curves | ArrayLike | Sequence[ArrayLike]", name: str = "c
     if isinstance(given, list):
         is_one_curve = len(given) > 0 and np.shape(given[0])[:1] != (0,) and np.ndim(given[0]) < 2
     else:
-        is_one_curve = not (
-            np.ndim(given) == 3 and np.shape(given)[2] == 2 and np.shape(given)[1] != 1
-        )
+        shape = np.shape(given)
+        is_one_curve = len(shape) != 3 or shape[1] == 1 or shape[2] != 2
     if is_one_curve:
         arrays = [_as_points(given, name)]
     else:

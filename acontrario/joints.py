@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .arrays import Array, Complexes, Floats, Integers, as_complex, as_pairs, ranges
+from .arrays import Array, Complexes, Floats, Integers, as_complex, as_pairs, cyclic_ranges
 from .continuations.clearing import vertex_indices
 from .continuations.detect import analyse, pose
 from .continuations.sampling import Samples, default_delta
@@ -34,7 +34,7 @@ def _bisector_crossings(
     around = vertex_indices(samples, rows["curve"], rows["sample"] - 1, np.full(len(rows), 4))
     firsts, lasts = samples.segments[around].reshape(-1, 4).T[[0, 3]] - bases
     counts = (lasts - firsts) % sizes + 1
-    steps = np.repeat(bases, counts) + ranges(firsts, counts) % np.repeat(sizes, counts)
+    steps = cyclic_ranges(bases, firsts, counts, sizes)
     corner, outward = np.repeat(rows["corner"], counts), np.repeat(rows["outward"], counts)
     before, after = (((points[steps + k] - corner) * outward.conj()).imag for k in (0, 1))
     share = (before / np.where(before == after, 1, before - after)).clip(0, 1)

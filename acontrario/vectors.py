@@ -236,11 +236,9 @@ def _vectorize(
         for k in range(size):
             source = (k + shift) % (size - closed[curve])
             chain[k], fixed[k] = own[source], own_corners[source]
-        reach = (
-            _polygon_reach(chain[:size], fixed, tolerance, furthest)
-            if closed[curve]
-            else REACH * tolerance
-        )
+        reach = REACH * tolerance
+        if closed[curve] and furthest > reach:
+            reach = _polygon_reach(chain[:size], fixed, tolerance, furthest)
         for k in range(size):
             if fixed[k] == fixed[k]:
                 fixed[k] = _toward(chain[k], fixed[k], reach)
@@ -288,8 +286,7 @@ def vectorize(curves: AnyCurves, *, tolerance: float = 0.5, workers: int | None 
     pieces = split_at_gaps(given)
     marked, corners = mark_corners(pieces, workers)
     points, closed = as_complex(marked.points), marked.closed
-    for_blur = 0 if given.image_shape is None else min(FURTHEST_SHARE * tolerance, FURTHEST_PIXELS)
-    furthest = max(REACH * tolerance, for_blur)
+    furthest = min(FURTHEST_SHARE * tolerance, FURTHEST_PIXELS) if given.image_shape else 0.0
 
     def convert(start: int, stop: int) -> tuple[Complexes, Floats, Integers]:
         offsets = marked.offsets[start : stop + 1]

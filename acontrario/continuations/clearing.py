@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from ..arrays import Array, Booleans, Complexes, Integers, offsets_of, ranges
+from ..arrays import Array, Booleans, Complexes, Integers, cyclic_ranges, offsets_of
 from ..jit import kernel, subkernel
 from ..neighbours import Grid, find_near, new_grid
 from .sampling import Samples
@@ -30,7 +30,7 @@ def vertex_indices(
     """`count` vertices from `first` on each curve, end to end, across a loop's start if need be."""
     bases = samples.offsets[curves]
     periods = samples.offsets[curves + 1] - bases - samples.closed[curves]
-    return np.repeat(bases, counts) + ranges(firsts, counts) % np.repeat(periods, counts)
+    return cyclic_ranges(bases, firsts, counts, periods)
 
 
 @subkernel

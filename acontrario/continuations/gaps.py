@@ -15,7 +15,7 @@ FITTED_SAMPLES = 8  # at most, on each side, to place a corner
 FURTHEST_CORNER = 3.0  # in δ, from the curve
 
 RAW_BREAKING = np.dtype(
-    [(name, np.int64) for name in ("curve", "sample", "size", "best_l")]
+    [(name, np.int64) for name in ("curve", "sample", "size")]
     + [("log_nfa", np.float64), ("angle", np.float64)]
     + [(name, np.complex128) for name in ("tip", "corner", "outward")]
     + [("is_terminator", np.int64)]
@@ -101,7 +101,6 @@ def _fit_side(vertices: Complexes, nearest: int, step: int, count: int) -> tuple
 
 @subkernel
 def _describe(vertices: Complexes, i: int, best_l: int, delta: float, row: Array) -> None:
-    row["best_l"] = best_l
     fitted = min(best_l, FITTED_SAMPLES)
     on_back, back = _fit_side(vertices, i, -1, fitted)
     on_forth, forth = _fit_side(vertices, i + 1, 1, fitted)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..arrays import Array, Booleans, Complexes, as_complex, offsets_of, ranges
+from ..arrays import Array, Booleans, Complexes, as_complex, cyclic_ranges, offsets_of
 from ..curves import Curves, concatenate
 from ..jit import kernel, subkernel
 from ..neighbours import find_near, new_grid
@@ -30,7 +30,7 @@ def _repeats(
     grid = new_grid(others, radius)
     repeats, found = np.zeros(len(points), np.bool_), np.empty(len(others) + 1, np.int32)
     match = 0
-    for index in range(len(points) if len(others) else 0):
+    for index in range(len(points)):
         # Two views of one edge advance together, which spares most searches.
         for k in range(max(match - 2, 0), min(match + 5, len(others))):
             offset = others[k] - points[index]
@@ -58,9 +58,8 @@ def _share(curves: Curves, flags: Booleans) -> np.ndarray:
 def _without(curves: Curves, dropped: Booleans) -> Curves:
     """The stretches that remain, each with the arcs that reach into it."""
     assert curves.arcs is not None
-    linked = np.concatenate(
-        [[False], ~(dropped[1:] | dropped[:-1]), [False]]
-    )  # to the point before
+    # Whether each point is on one stretch with the point before.
+    linked = np.concatenate([[False], ~(dropped[1:] | dropped[:-1]), [False]])
     linked[curves.offsets] = False
     starts = np.flatnonzero(~dropped & ~linked[:-1])
     stops = np.flatnonzero(~dropped & ~linked[1:]) + 1
@@ -89,9 +88,7 @@ def _without(curves: Curves, dropped: Booleans) -> Curves:
     arcs = arcs.compress((first < counts[piece]) & (first + spans >= 0))
     log_nfa = np.full(len(pieces), np.inf)
     np.minimum.at(log_nfa, arcs["curve"], arcs["log_nfa"])
-    rows = ranges(firsts, counts) % np.repeat(sizes, counts) + np.repeat(
-        curves.offsets[sources], counts
-    )
+    rows = cyclic_ranges(curves.offsets[sources], firsts, counts, sizes)
     return Curves(
         curves.points.take(rows, axis=0),
         offsets_of(counts),

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ..arrays import Array, Booleans, Complexes, Integers, as_complex, as_pairs, offsets_of
+from ..arrays import Array, Booleans, Complexes, Integers, as_complex, cyclic_ranges, offsets_of
 from ..curves import Curves
-from ..jit import kernel, subkernel, unsigned
+from ..jit import kernel, subkernel
 from .arcs import WIDTHS
 
 ARCS = np.dtype(
@@ -90,32 +90,19 @@ def _join(
     return count
 
 
-@kernel
-def _copy_points(
-    points: Complexes, offsets: Integers, closed: Booleans, parts: Array, out: Complexes
-) -> None:
-    at = 0
-    for index in range(len(parts)):
-        source, start = parts[index]["source"], parts[index]["start"]
-        size = offsets[source + 1] - offsets[source] - closed[source]
-        for k in range(start, start + parts[index]["count"]):
-            out[unsigned(at)] = points[unsigned(offsets[source] + (k if k < size else k - size))]
-            at += 1
-
-
 def meaningful_parts(candidates: Curves, found: Array) -> Curves:
     """The contours that a search's segments make, across the start of a loop too."""
     found = found.take(np.lexsort((found["first"], found["curve"])))
-    curves = as_complex(candidates.points), candidates.offsets, candidates.closed
+    offsets, closed = candidates.offsets, candidates.closed
     arcs, parts = np.empty(len(found), ARCS), np.empty(len(found), PART)
-    parts = parts[: _join(*curves, found, arcs, parts)]
-    offsets = offsets_of(parts["count"])
-    points = np.empty(offsets[-1], np.complex128)
-    _copy_points(*curves, parts, points)
+    parts = parts[: _join(as_complex(candidates.points), offsets, closed, found, arcs, parts)]
+    sources = parts["source"].copy()
+    sizes = offsets[sources + 1] - offsets[sources] - closed[sources]
+    rows = cyclic_ranges(offsets[sources], parts["start"], parts["count"], sizes)
     return Curves(
-        as_pairs(points),
-        offsets,
+        candidates.points.take(rows, axis=0),
+        offsets_of(parts["count"]),
         log_nfa=parts["log_nfa"].copy(),
-        sources=parts["source"].copy(),
+        sources=sources,
         arcs=arcs,
     )

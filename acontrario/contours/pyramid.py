@@ -76,17 +76,17 @@ def _detect_in_octaves(
 ) -> list[tuple[Curves, int]]:
     """The contours of each octave of one channel, and the number of arcs tested."""
 
-    def count_valid(plane: Floats) -> int:
-        return plane.size if complete else int(np.count_nonzero(plane == plane))
+    def with_valid_pixels(plane: Floats) -> tuple[Floats, int]:
+        return plane, plane.size if complete else int(np.count_nonzero(plane == plane))
 
     def detect(octave: int, _: int) -> tuple[Curves, int]:
-        plane, own = pyramid[octave], settings._replace(coarse=octave > 0)
-        contours, tested = detect_in_plane(plane, count_valid(plane), own)
+        plane, valid = pyramid[octave]
+        contours, tested = detect_in_plane(plane, valid, settings._replace(coarse=octave > 0))
         return _in_image(contours, 2**octave, channel), tested
 
-    pyramid = [plane]
+    pyramid = [with_valid_pixels(plane)]
     while len(pyramid) < octaves:
-        pyramid.append(_halve(pyramid[-1], count_valid(pyramid[-1]), settings.workers))
+        pyramid.append(with_valid_pixels(_halve(*pyramid[-1], settings.workers)))
     # The small octaves run beside the first, and fill the time in which that uses only one thread.
     return map_chunks(detect, [(k, k + 1) for k in range(octaves)], min(settings.workers, 2))
 

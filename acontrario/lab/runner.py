@@ -79,6 +79,6 @@ def reproduce(
         print(f"{failure.name} failed: {failure.error}", file=sys.stderr)
     if len(failures) < len(work):
         print(f"Figures are in {output}, and the executed notebooks in {output / 'executed'}")
-    if html and len(failures) < len(work):
-        print(f"Pages are in {output / 'html'}")
+        if html:
+            print(f"Pages are in {output / 'html'}")
     return failures
