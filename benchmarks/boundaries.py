@@ -19,7 +19,7 @@ from scipy.io import loadmat
 from skimage.morphology import thin
 
 import acontrario as ac
-from acontrario.arrays import Array
+from acontrario._compute.arrays import Array
 from acontrario.lab import peers
 
 MAX_DISTANCE = 0.0075

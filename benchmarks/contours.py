@@ -15,7 +15,7 @@ from timing import load_images, print_table, race
 
 import acontrario as ac
 from acontrario import lab
-from acontrario.arrays import Array
+from acontrario._compute.arrays import Array
 from acontrario.lab import peers, scenes
 
 ours = partial(ac.smooth_contours, workers=1)

@@ -16,7 +16,7 @@ from timing import load_images, print_table, race
 
 import acontrario as ac
 from acontrario import lab
-from acontrario.arrays import Array
+from acontrario._compute.arrays import Array
 from acontrario.lab import peers, scenes
 
 LEVELS = np.arange(5.0, 256, 5)

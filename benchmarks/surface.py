@@ -22,9 +22,9 @@ from timing import print_table
 
 import acontrario as ac
 from acontrario import lab
-from acontrario.arrays import Array
-from acontrario.formats import WRITERS
+from acontrario._compute.arrays import Array
 from acontrario.lab import scenes
+from acontrario.output.formats import WRITERS
 
 Cases = dict[str, Callable[[], Any]]
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import acontrario as ac
-from acontrario.arrays import Array
+from acontrario._compute.arrays import Array
 
 REFERENCE = Path(__file__).parents[1] / "tests" / "reference"
 

@@ -57,5 +57,12 @@ def radii(points):
 def assert_same(one, other):
     assert type(one) is type(other)
     np.testing.assert_array_equal(one.points, other.points)
-    for name in ("offsets", "arcs", "bulges", *one.COLUMNS):
+    for name in (
+        "offsets",
+        "arcs",
+        "bulges",
+        *one.columns,
+        *other.columns,
+        *getattr(one, "point_columns", ()),
+    ):
         np.testing.assert_array_equal(getattr(one, name, None), getattr(other, name, None))

@@ -10,7 +10,7 @@ import numpy as np
 from scipy import ndimage
 
 import acontrario as ac
-from acontrario.formats import WRITERS
+from acontrario.output.formats import WRITERS
 
 DTYPES = [
     "?",

@@ -13,8 +13,9 @@ from conftest import assert_same
 from PIL import Image
 
 import acontrario as ac
-from acontrario import cli, formats
+from acontrario.commands import cli
 from acontrario.lab import scenes
+from acontrario.output import formats
 
 
 @pytest.fixture(autouse=True)
@@ -52,7 +53,7 @@ def test_every_format_and_the_help(command, tmp_path, capsys):
 
 
 def test_help_imports_nothing_heavy():
-    program = "import sys, acontrario.cli; print({'numpy', 'numba', 'joblib'} & set(sys.modules))"
+    program = "import sys, acontrario.commands.cli; print({'numpy', 'numba', 'joblib'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "set()"
 
 

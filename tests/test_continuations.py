@@ -8,8 +8,8 @@ from scipy import stats
 
 import acontrario as ac
 from acontrario import lab
-from acontrario.continuations.runs import maximal_runs
 from acontrario.lab import scenes
+from acontrario.nfa.runs import maximal_runs
 
 
 def random_curves(seed):

@@ -10,7 +10,7 @@ from conftest import ROOT
 from PIL import Image
 
 import acontrario as ac
-from acontrario import cli
+from acontrario.commands import cli
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 DETECTOR_COMMANDS = ("acontrario contours", "acontrario continuations", "acontrario corners")

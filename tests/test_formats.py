@@ -13,7 +13,8 @@ from conftest import ROOT, assert_same, radii
 from PIL import Image
 
 import acontrario as ac
-from acontrario import formats, lab
+from acontrario import lab
+from acontrario.output import formats
 
 
 @pytest.fixture(scope="module")
@@ -175,7 +176,7 @@ def test_foreign_and_future_npz_are_refused(contours, tmp_path):
     for path in list(tmp_path.iterdir()):
         with pytest.raises(ValueError, match=f"{path.name}: it is not a whole"):
             ac.load(path)
-    np.savez(tmp_path / "future.npz", format_version=2)
+    np.savez(tmp_path / "future.npz", format_version=formats.NPZ_VERSION + 1)
     with pytest.raises(ValueError, match="upgrade"):
         ac.load(tmp_path / "future.npz")
 

@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 
 import acontrario as ac
-from acontrario.nfa import mann_whitney_bound
+from acontrario.nfa.tails import mann_whitney_bound
 
 
 def test_normal_tail_far_out():

@@ -11,9 +11,9 @@ import nbformat
 import pytest
 from conftest import ROOT
 
-from acontrario import cli
-from acontrario.lab.catalogue import choose
-from acontrario.lab.gallery import read_records
+from acontrario.commands import cli
+from acontrario.lab.reproduce.catalogue import choose
+from acontrario.lab.reproduce.gallery import read_records
 
 NOTEBOOKS = choose()
 FIGURE_COUNTS = {"smooth_contours": 25, "good_continuations": 15}

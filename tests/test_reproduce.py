@@ -5,9 +5,8 @@ import csv
 import nbformat
 import pytest
 
-from acontrario import cli
-from acontrario.lab import launcher
-from acontrario.lab.runner import reproduce
+from acontrario.commands import cli, launcher
+from acontrario.lab.reproduce.runner import reproduce
 
 REPORTING = """
 from acontrario import lab

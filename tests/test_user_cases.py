@@ -13,8 +13,8 @@ from skimage.color import rgb2gray
 
 import acontrario as ac
 from acontrario import lab
-from acontrario.formats import WRITERS
 from acontrario.lab import scenes
+from acontrario.output.formats import WRITERS
 
 
 def test_a_vertical_step_runs_upward(edge_detector):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats
+from .._compute.arrays import Floats
 from .scenes import edge, grid
 
 

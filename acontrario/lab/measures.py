@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from scipy import special
 from scipy.spatial import KDTree
 
-from ..arrays import Floats
+from .._compute.arrays import Floats
 
 
 class Estimate(NamedTuple):

@@ -6,10 +6,10 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import Array, Booleans, Floats, offsets_of
-from ..curves import Curves
-from ..images import luminance
-from ..overlay import displayable
+from .._compute.arrays import Array, Booleans, Floats, offsets_of
+from ..image.checking import luminance
+from ..output.overlay import displayable
+from ..results.curves import Curves
 
 
 def _grey_bytes(image: ArrayLike) -> Array:

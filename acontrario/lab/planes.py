@@ -7,10 +7,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from ..arrays import Array
-from ..curves import Curves
+from .._compute.arrays import Array
+from ..results.curves import Curves
+from .figures.style import BLACK, BLUE, GREEN, GREY, ORANGE, PURPLE, SKY, VERMILION
 from .measures import mean_estimate
-from .style import BLACK, BLUE, GREEN, GREY, ORANGE, PURPLE, SKY, VERMILION
 
 Looks = Mapping[int, tuple[str, str]]  # the label and the colour of each plane
 

@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
-from ..checks import positive, whole_number
+from .._compute.checks import positive, whole_number
 from .measures import Estimate, mean_estimate
 
 

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from ..arrays import Array
-from ..decoding import read_image
-from ..images import luminance, to_grey
+from .._compute.arrays import Array
+from ..image.checking import luminance, to_grey
+from ..image.reading import read_image
 from .places import DATA
 
 

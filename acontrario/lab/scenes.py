@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import ndimage, special
 
-from ..arrays import Array, Floats
-from ..checks import one_of
-from ..images import check_image, to_grey
-from ..quantization import extremes
+from .._compute.arrays import Array, Floats
+from .._compute.checks import one_of
+from ..image.checking import check_image, to_grey
+from ..image.quantization import extremes
 
 Shape = tuple[int, int]
 NOISES = ("uniform", "gaussian", "faint gaussian", "black and white", "gaussian over gradient")
@@ -204,7 +204,7 @@ def zoom_out(image: ArrayLike, factor: float) -> Floats:
 
 def _as_floats(image: ArrayLike) -> Floats:
     """Grey or RGB in the image's units, with NaN where it is missing."""
-    counts, scale, _ = check_image(image, color=True)
+    counts, scale = check_image(image, color=True)[:2]
     return scale.origin + scale.unit * counts
 
 

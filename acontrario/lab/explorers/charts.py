@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from ...arrays import Array
+from ..._compute.arrays import Array
 from .frame import CANVAS
 
 HEIGHT, MARGIN, BINS = 110, 24, 36

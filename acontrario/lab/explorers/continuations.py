@@ -2,11 +2,11 @@
 
 from types import SimpleNamespace
 
-from ...breaks import Breakings
-from ...continuations.detect import breakings, good_continuations
-from ...continuations.level_lines import level_lines
-from ...curves import Curves
-from ...overlay import VERMILION, Layer
+from ...detectors.continuations.detect import breakings, good_continuations
+from ...output.overlay import VERMILION, Layer
+from ...results.breakings import Breakings
+from ...results.curves import Curves
+from ...topographic_map.level_lines import level_lines
 from ..scenes import change_contrast
 from .frame import Frame, Stage, call, checkbox, slider
 from .pictures import ImageExplorer, ImageOrName, zoom_controls, zoomed_view

@@ -2,10 +2,10 @@
 
 from types import SimpleNamespace
 
-from ...contours.detect import DEFAULT_QUANTIZATION, edge_curves, smooth_contours
-from ...curves import Curves
-from ...overlay import BLACK, BLUE, GREEN, PURPLE, VERMILION, Layer
-from ...vectors import vectorize
+from ...detectors.smooth_contours.detect import DEFAULT_QUANTIZATION, edge_curves, smooth_contours
+from ...output.overlay import BLACK, BLUE, GREEN, PURPLE, VERMILION, Layer
+from ...results.curves import Curves
+from ...vectors.fitting import vectorize
 from ..scenes import degrade
 from .frame import Frame, Stage, call, checkbox, slider
 from .pictures import ImageExplorer, ImageOrName, zoom_controls, zoomed_view

@@ -7,11 +7,11 @@ import ipywidgets as widgets
 import numpy as np
 from PIL import Image, ImageDraw
 
-from ...arrays import Array
-from ...contours.detect import edge_curves, smooth_contours
-from ...contours.operator import ArcOperator, arc_operator
-from ...curves import Curves, as_curves
-from ...overlay import BLACK, BLUE, ORANGE, VERMILION, Layer, View, view_of
+from ..._compute.arrays import Array
+from ...detectors.smooth_contours.detect import edge_curves, smooth_contours
+from ...detectors.smooth_contours.operator import ArcOperator, arc_operator
+from ...output.overlay import BLACK, BLUE, ORANGE, VERMILION, Layer, View, view_of
+from ...results.curves import Curves, as_curves
 from .charts import histograms
 from .frame import CANVAS, Frame, Stage, call, checkbox, slider
 from .pictures import ImageExplorer, ImageOrName

@@ -11,11 +11,11 @@ import ipywidgets as widgets
 from numpy.typing import ArrayLike
 from PIL import Image
 
-from ...arrays import Array
-from ...decoding import read_image
-from ...images import check_image, pixels_of
-from ...overlay import Layer, View, displayable, render
-from ...quantization import robust_range
+from ..._compute.arrays import Array
+from ...image.checking import check_image, pixels_of
+from ...image.quantization import robust_range
+from ...image.reading import read_image
+from ...output.overlay import Layer, View, displayable, render
 from ..samples import load_image, sample_names
 from .frame import CANVAS, Explorer, Stage, call, slider
 
@@ -31,7 +31,7 @@ class Source(NamedTuple):
 
 
 def _source(image: Any, code: str) -> Source:
-    counts, scale, _ = check_image(image)
+    counts, scale = check_image(image)[:2]
     if counts.size == 0:
         raise ValueError(f"image has shape {counts.shape}: there is nothing to explore")
     low, high = robust_range(counts.reshape(-1))

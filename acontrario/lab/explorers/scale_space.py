@@ -5,12 +5,12 @@ from types import SimpleNamespace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ...arrays import Floats
-from ...continuations.detect import good_continuations
-from ...continuations.sampling import turning_angles
-from ...continuations.scale_space import random_walk, sample_length, smooth_tangent_angle
-from ...curves import Curves, as_curves
-from ...overlay import BLACK, BLUE, VERMILION, Layer, View, render, view_of
+from ..._compute.arrays import Floats
+from ...detectors.continuations.detect import good_continuations
+from ...detectors.continuations.scale_space import random_walk, sample_length, smooth_tangent_angle
+from ...geometry.sampling import turning_angles
+from ...output.overlay import BLACK, BLUE, VERMILION, Layer, View, render, view_of
+from ...results.curves import Curves, as_curves
 from .charts import histograms
 from .frame import CANVAS, Explorer, Frame, Stage, call, slider
 

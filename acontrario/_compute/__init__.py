@@ -1,0 +1,1 @@
+"""Compiling, threads, array types and argument checks."""

@@ -1,0 +1,1 @@
+"""One folder or file for each detector. None uses the insides of another."""

@@ -1,0 +1,1 @@
+"""The compiled form of `paper.py`, which the tests hold it against."""

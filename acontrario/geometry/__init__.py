@@ -1,0 +1,1 @@
+"""Arcs, sampling, neighbours and rasters, for any curves."""

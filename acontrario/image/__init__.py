@@ -1,0 +1,1 @@
+"""Reading and checking images, and measuring their rounding and noise."""

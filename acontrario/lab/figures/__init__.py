@@ -1,0 +1,1 @@
+"""How a notebook draws its figures and states its claims."""

@@ -1,0 +1,1 @@
+"""Running the notebooks, and collecting their figures and claims."""

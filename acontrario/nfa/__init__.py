@@ -1,0 +1,1 @@
+"""What any a contrario detector needs: tail probabilities, maximal runs and exclusion."""

@@ -1,0 +1,1 @@
+"""Level lines, on which several detectors work."""

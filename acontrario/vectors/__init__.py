@@ -1,0 +1,1 @@
+"""Curves as connected lines and circular arcs."""
