@@ -15,8 +15,8 @@ from ...image.checking import CheckedImage, check_image
 from ...results.curves import Curves, as_curves, split_at_gaps
 from .fast.regions import GAPS, WIDTHS
 from .fast.search import minimal_steps, tabulate_z_needed
-from .fast.validation import log_number_of_tests
-from .plane import SEARCHES, Settings, detect_in_plane, subtract_blur, subtract_blur_and_chain
+from .fast.validation import OFFSET, log_number_of_tests
+from .plane import SEARCHES, Settings, candidates_of, detect_in_plane, difference_of
 from .scales import detect_in_pyramid
 
 MAX_SCALES = 12
@@ -147,9 +147,10 @@ def smooth_contours(
             "candidates belong to one scale and one channel: leave out scales and color"
         )
     checked = check_image(image, mask, color=color)
+    quantum = quantization_in_counts(quantization, checked)
     settings = Settings(
         math.log10(epsilon),
-        quantization_in_counts(quantization, checked),
+        OFFSET * quantum,
         sum(1 << operator for operator in operators),
         search,
         count_workers(workers),
@@ -165,7 +166,7 @@ def smooth_contours(
     sources = None if pieces is None else pieces.sources[contours.sources]
     parameters: dict[str, Any] = {
         "epsilon": epsilon,
-        "quantization": settings.quantization * checked.scale.unit,
+        "quantization": quantum * checked.scale.unit,
         "search": search,
         "scales": scales,
         "color": color,
@@ -191,7 +192,7 @@ def edge_curves(
     (True, 0)
     """
     checked = check_image(image, mask)
-    chains = subtract_blur_and_chain(checked.counts, checked.valid_pixels, count_workers(workers))
+    chains = candidates_of(checked.counts, checked.valid_pixels, count_workers(workers))
     return chains._replace(kind="edge curves", **checked.frame)
 
 
@@ -200,7 +201,7 @@ def difference_image(
 ) -> Floats:
     """D = J - G * J, the image less its blur, in the image's units and NaN where it is missing."""
     checked = check_image(image, mask)
-    return checked.scale.unit * subtract_blur(
+    return checked.scale.unit * difference_of(
         checked.counts, checked.valid_pixels, count_workers(workers)
     )
 

@@ -19,6 +19,7 @@ from .fast.regions import FIRST_BRIGHT_ZONE, WIDTHS, fit_arc, gather_band
 from .fast.smoothness import stays_within
 from .fast.validation import (
     FEWEST_PIXELS,
+    OFFSET,
     Test,
     Verdict,
     best_operator,
@@ -27,7 +28,7 @@ from .fast.validation import (
     new_scratch,
     settle_u,
 )
-from .plane import Settings, new_test, subtract_blur
+from .plane import Settings, new_test, difference_of
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -115,12 +116,12 @@ def arc_operator(
     index = operator_index(width, gap)
     checked = check_image(image, mask)
     quantum = quantization_in_counts(quantization, checked)
-    settings = Settings(0.0, quantum, 1 << index, "fast", count_workers(workers))
+    settings = Settings(0.0, OFFSET * quantum, 1 << index, "fast", count_workers(workers))
     points = as_curves(segment, "segment").points
     if len(points) < 2 or not (abs(points) < 1e9).all() or (points[0] == points[-1]).all():
         raise ValueError("segment must be two or more finite (x, y) points, with distinct ends")
     arc, length, smooth = _fit(as_complex(points))
-    difference = subtract_blur(checked.counts, checked.valid_pixels, settings.workers)
+    difference = difference_of(checked.counts, checked.valid_pixels, settings.workers)
     test = new_test(difference, checked.valid_pixels, settings)
     if not length**2 <= MAX_PIXELS:
         raise ValueError(f"segment makes an arc of {length:.4g} px, longer than any image allows")

@@ -8,7 +8,6 @@ import numpy as np
 from ..._compute.arrays import Array, Floats, as_complex, read_only
 from ..._compute.threads import curve_chunks, join_rows, map_chunks
 from ...image.blur import blur
-from ...image.quantization import median_magnitude
 from ...results.curves import Curves
 from .fast.chains import chain
 from .fast.edge_points import find_edge_points
@@ -21,23 +20,19 @@ from .fast.search import (
     search_published,
     tabulate_z_needed,
 )
-from .fast.validation import OFFSET, Test, log_number_of_tests
+from .fast.validation import Test, log_number_of_tests
 
 SEARCHES = {"fast": search_fast, "published": search_published, "exhaustive": search_exhaustive}
-
-# Subsampling correlates noise, so that it forms short smooth edges about as tall as its own D. They
-# are discounted as rounding is, by an offset of this many times the median of |D|.
-NOISE_OFFSET = 2.0
 
 
 class Settings(NamedTuple):
     log_epsilon: float
-    quantization: float  # in counts
-    operators: int
+    offset: float  # added to region A, in counts: Equation (14), or more in correlated noise
+    operators: int  # bit k is set if operator k is tried
     search: str
     workers: int
     log_planes: float = 0.0  # log10 of the factor by which other planes multiply the tests
-    coarse: bool = False  # the plane is a subsampled one
+    sharp_tail: bool = False  # beyond the paper: bound the tail of U by counting, where it is lower
 
 
 def _search(
@@ -64,47 +59,55 @@ def _search(
 def new_test(difference: Floats, valid_pixels: int, settings: Settings) -> Test:
     return Test(
         read_only(difference),
-        OFFSET * settings.quantization,
+        settings.offset,
         log_number_of_tests(valid_pixels) + settings.log_planes,
         settings.log_epsilon,
         math.sqrt(valid_pixels),
         settings.operators,
-        settings.coarse,  # where curves have few pixels, and the normal law costs them the most
+        settings.sharp_tail,
     )
 
 
-def subtract_blur(plane: Floats, valid_pixels: int, workers: int) -> Floats:
-    """Lines 6 and 7 of Algorithm 1: overwrite a plane with its D."""
+def difference_of(plane: Array, valid_pixels: int, workers: int) -> Floats:
+    """Lines 6 and 7 of Algorithm 1: D."""
+    plane = np.array(plane, np.float64)
     plane -= blur(plane, valid_pixels, workers)
     return plane
 
 
-def subtract_blur_and_chain(
-    plane: Floats, valid_pixels: int, workers: int, fewest_points: int = 2
-) -> Curves:
-    """Lines 6 to 8, which share one blur: overwrite a plane with its D, and return its candidates."""
+def difference_and_candidates(
+    plane: Array, valid_pixels: int, workers: int, fewest_points: int = 2
+) -> tuple[Floats, Curves]:
+    """Lines 6 to 8, which share one blur."""
+    plane = np.array(plane, np.float64)
     blurred = blur(plane, valid_pixels, workers)
     points = find_edge_points(plane, blurred, workers)
     plane -= blurred
     del blurred
-    return Curves(*chain(points, plane.shape[1], fewest_points), copy=False)
+    return plane, Curves(*chain(points, plane.shape[1], fewest_points), copy=False)
+
+
+def candidates_of(plane: Array, valid_pixels: int, workers: int) -> Curves:
+    """Line 8 of Algorithm 1: all the chained edge curves."""
+    return difference_and_candidates(plane, valid_pixels, workers)[1]
 
 
 def detect_in_plane(
-    plane: Floats, valid_pixels: int, settings: Settings, candidates: Curves | None = None
+    plane: Array, valid_pixels: int, settings: Settings, candidates: Curves | None = None
 ) -> tuple[Curves, int]:
-    """The smooth contours of a plane, which is overwritten, and the number of arcs tested."""
-    test = new_test(plane, valid_pixels, settings)
-    z_needed = tabulate_z_needed(test.log_tests, test.log_epsilon)
-    minimal = minimal_steps(z_needed, test.sharp_tail)
+    """The smooth contours of a plane, which is only read, and the number of arcs tested."""
+    log_tests = log_number_of_tests(valid_pixels) + settings.log_planes
+    z_needed = tabulate_z_needed(log_tests, settings.log_epsilon)
+    minimal = minimal_steps(z_needed, settings.sharp_tail)
     if candidates is None:
         # Steps along a chain average at most about √2, so shorter chains hold no arc long enough.
         fewest = 2 if settings.search == "exhaustive" else max(int(0.75 * minimal), 2)
-        candidates = subtract_blur_and_chain(plane, valid_pixels, settings.workers, fewest)
+        difference, candidates = difference_and_candidates(
+            plane, valid_pixels, settings.workers, fewest
+        )
     else:
-        subtract_blur(plane, valid_pixels, settings.workers)
-    if settings.coarse:
-        test = test._replace(offset=max(test.offset, NOISE_OFFSET * median_magnitude(plane)))
+        difference = difference_of(plane, valid_pixels, settings.workers)
+    test = new_test(difference, valid_pixels, settings)
     found, tested = _search(
         test, candidates if plane.size else candidates[:0], settings, z_needed, minimal
     )

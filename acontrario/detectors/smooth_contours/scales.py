@@ -9,9 +9,10 @@ from ..._compute.arrays import Floats
 from ..._compute.threads import map_chunks
 from ...image.blur import blur
 from ...image.checking import CheckedImage, luminance
+from ...image.quantization import median_magnitude
 from ...results.curves import Curves
 from .merging import merge_planes
-from .plane import Settings, detect_in_plane
+from .plane import Settings, detect_in_plane, difference_of
 
 
 def _median_filter(plane: Floats, valid_pixels: int) -> Floats:
@@ -79,7 +80,9 @@ def _detect_in_octaves(
 
     def detect(octave: int, _: int) -> tuple[Curves, int]:
         plane, valid = pyramid[octave]
-        contours, tested = detect_in_plane(plane, valid, settings._replace(coarse=octave > 0))
+        noise = 2 * median_magnitude(difference_of(plane, valid, 1)) if octave else 0.0
+        own = settings._replace(offset=max(settings.offset, noise), sharp_tail=octave > 0)
+        contours, tested = detect_in_plane(plane, valid, own)
         return _in_image(contours, 2**octave, channel), tested
 
     pyramid = [with_valid_pixels(plane)]
