@@ -1,4 +1,5 @@
 from . import lab as lab
+from . import papers as papers
 from .detectors.continuations.detect import breakings as breakings
 from .detectors.continuations.detect import good_continuations as good_continuations
 from .detectors.continuations.detect import right_angle_limit as right_angle_limit
@@ -18,6 +19,8 @@ from .detectors.smooth_contours.operator import arc_operator as arc_operator
 from .geometry.sampling import turning_angles as turning_angles
 from .image.checking import to_grey as to_grey
 from .image.reading import read_image as read_image
+from .nfa.maximality import exclusion_principle as exclusion_principle
+from .nfa.maximality import maximal_runs as maximal_runs
 from .nfa.tails import log_binomial_tail as log_binomial_tail
 from .nfa.tails import log_mann_whitney_tail as log_mann_whitney_tail
 from .nfa.tails import log_normal_tail as log_normal_tail
@@ -26,6 +29,7 @@ from .results.breakings import Breakings as Breakings
 from .results.curves import Curves as Curves
 from .results.curves import as_curves as as_curves
 from .results.joining import concatenate as concatenate
+from .results.sketch import Sketch as Sketch
 from .topographic_map.level_lines import level_lines as level_lines
 from .vectors.fitting import vectorize as vectorize
 

@@ -113,7 +113,7 @@ def subkernel(function: Function) -> Function:
     """Compile a function that only kernels call, and that allocates nothing.
 
     It is inlined and counts no references to its arrays: either costs more than most of them do.
-    It has no entry from Python, which would double the time to compile: try it through `py_func`.
+    It has no entry from Python, which would double the time to compile: call it through `in_python`.
     """
     options = {
         "_nrt": False,
@@ -122,3 +122,8 @@ def subkernel(function: Function) -> Function:
         "no_cfunc_wrapper": True,
     }
     return cast(Function, _njit(error_model="numpy", **options)(function))
+
+
+def in_python(function: Function) -> Callable[..., Any]:
+    """A subkernel as the plain function that it was written as, which Python can call."""
+    return getattr(function, "py_func", function)

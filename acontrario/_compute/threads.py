@@ -4,6 +4,7 @@ numba's own `parallel=True` kills forked children or aborts on concurrent calls,
 back end. Kernels that release the GIL, in a plain thread pool, do neither.
 """
 
+import functools
 import itertools
 import os
 from collections.abc import Callable, Sequence
@@ -35,9 +36,14 @@ def count_workers(workers: int | None) -> int:
     """The number of threads to use: by default, every core that the process may run on."""
     if workers is not None:
         return whole_number("workers", workers, minimum=1)
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    return _count_cores()
+
+
+@functools.cache
+def _count_cores() -> int:
+    import joblib  # unlike `os`, it honours a container's quota
+
+    return int(joblib.cpu_count())
 
 
 def _count_chunks(work: int, workers: int, grain: int) -> int:

@@ -12,8 +12,8 @@ import numpy as np
 from .._compute.arrays import Array, Floats, Integers, read_only
 from .._compute.jit import integer, kernel
 from .blur import RADIUS, TAPS
+from .quantization import ROUNDING as ROUNDING
 
-ROUNDING = 2.0  # the paper's Q, in counts: a step this small may come from rounding or compression
 PATCH, MOST_PATCHES_ACROSS = 8, 32  # D is sampled in a grid of square patches
 NORMAL_MEDIAN = 0.6745  # of |Z|
 FLAT = 1e-3  # in counts: a smaller D is an error of arithmetic, and has no sign

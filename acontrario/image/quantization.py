@@ -17,6 +17,9 @@ FEWEST_LATTICE_VALUES = 32
 # A stray fill value, such as -3.4e38, is brought this near so that nothing overflows.
 FURTHEST_COUNT = 1e36
 SAMPLE_SIZE = 1 << 14
+ROUNDING = 2.0  # the paper's Q, in counts: a step this small may come from rounding or compression
+LABEL_STEP = 32  # the counts between two successive labels, which puts them well over that
+LARGEST_SMALL_LABEL = 8
 
 
 class Scale(NamedTuple):
@@ -27,22 +30,19 @@ class Scale(NamedTuple):
     whole: bool = True  # the counts are integers
 
 
-@kernel
 def extremes(values: Floats) -> tuple[float, float]:
-    """The smallest and largest of a flat array, NaN aside."""
+    """The smallest and largest finite value of a flat array."""
+    return range_between(values, -math.inf, math.inf)
+
+
+@kernel
+def range_between(values: Floats, above: float, below: float) -> tuple[float, float]:
+    """The smallest and largest of the values that lie strictly between two bounds."""
     low, high = np.inf, -np.inf
     for value in values:
-        low = value if value < low else low
-        high = value if value > high else high
+        low = value if above < value < low else low
+        high = value if high < value < below else high
     return low, high
-
-
-@kernel
-def _has_only(values: Floats, low: float, high: float) -> bool:
-    for value in values:  # noqa: SIM110, numba has no generators here
-        if low < value < high:
-            return False
-    return True
 
 
 @kernel
@@ -116,7 +116,8 @@ def find_scale(values: Floats, precision: float) -> Scale:
             f"image has values from {low:g} to {high:g}, a range that floats cannot divide: "
             "rescale it, or mask the pixels that stand for missing data"
         )
-    if _has_only(values, low, high):
+    second, last_but_one = range_between(values, low, high)
+    if not second < high:
         return Scale(low, span / 255)
 
     def fits(origin: float, unit: float, most_steps: int) -> bool:
@@ -138,5 +139,45 @@ def find_scale(values: Floats, precision: float) -> Scale:
     for unit, most_steps in ((1.0, LARGEST_COUNT), (1 / 65535, 65535)):
         if fits(0.0, unit, most_steps):
             return from_zero(unit)
+    # A lone extreme value, far from the rest, says nothing of how finely those were recorded.
+    gaps = (second - low, high - last_but_one)
+    if 0 < last_but_one - second < max(gaps):
+        values = values[values != (low if gaps[0] > gaps[1] else high)]
     low, high = robust_range(values)
     return Scale(low, max(high - low, 1e-300) / 255, whole=False)
+
+
+def _count_steps(counts: Array, lines: int) -> tuple[int, int, int, int]:
+    """Along some rows and columns: all steps, the jumps, those between flat runs, and the small ones."""
+    totals = np.zeros(4, np.int64)
+    for view in (counts, counts.swapaxes(0, 1)):
+        stride = len(view) // lines + 1
+        sample = view[stride // 2 :: stride].astype(np.float32)
+        steps = abs(sample[:, 1:] - sample[:, :-1])
+        steps = steps if steps.ndim == 2 else np.maximum.reduce([*np.moveaxis(steps, 2, 0)])
+        jumps = steps > 0
+        alone = jumps[:, 1:-1] & ~jumps[:, 2:] & ~jumps[:, :-2]
+        totals += steps.size, *map(np.count_nonzero, (jumps, alone, jumps & (steps <= ROUNDING)))
+    return tuple(totals.tolist())
+
+
+def holds_labels(counts: Array) -> bool:
+    """Whether the small steps of whole counts are exact, as in a label image, and not from rounding.
+
+    Such an image is made of flat regions. So is a rounded gradient, but nearly all of its steps are
+    the smallest. A few values from 0 upward are taken for labels in any case.
+    """
+    if not counts.size:
+        return False
+    sample = counts[:: len(counts) // 3 + 1, ::7]
+    if not (sample > LARGEST_SMALL_LABEL).any():
+        low, high = np.fmin.reduce(counts, axis=None), np.fmax.reduce(counts, axis=None)
+        if 0 <= low < high <= LARGEST_SMALL_LABEL:
+            return True
+    steps, jumps, _, _ = _count_steps(counts, 3)  # a quick look rules out most photographs
+    if 2 * jumps > steps:
+        return False
+    _, jumps, alone, small = _count_steps(counts, 64)
+    if 4 * alone < 3 * jumps or 3 * small > 2 * jumps:
+        return False
+    return _count_steps(counts, max(counts.shape) + 1)[3] > 0

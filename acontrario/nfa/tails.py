@@ -1,7 +1,6 @@
 """Tail probabilities in base-10 logs, exact where the probabilities themselves would underflow."""
 
 import math
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -9,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from .._compute.arrays import Floats
 from .._compute.checks import whole_number
-from .._compute.jit import kernel, subkernel
+from .._compute.jit import in_python, kernel, subkernel
 
 LN_10 = math.log(10)
 
@@ -67,12 +66,6 @@ def z_of_tail(log_p: float) -> float:
     return math.sqrt(square - math.log(2 * math.pi * (square - 5)))
 
 
-@kernel
-def _normal_tails(tails: Floats, z: Floats) -> None:
-    for k in range(len(z)):
-        tails[k] = normal_tail(z[k])
-
-
 @subkernel
 def _falling_binomial_tail(n: float, k: float, log_p: float, log_q: float) -> float:
     """ln P(B >= k) for a k above the mean, from where the terms only fall."""
@@ -100,25 +93,44 @@ def _binomial_tails(tails: Floats, ns: Floats, ks: Floats, ps: Floats) -> None:
             tails[index] = math.log1p(-math.exp(below)) / LN_10
 
 
-def _elementwise(tails_kernel: Callable[..., None], *arguments: ArrayLike) -> Any:
-    arrays = np.broadcast_arrays(*arguments)
-    tails = np.empty(arrays[0].shape)
-    tails_kernel(tails.reshape(-1), *(array.astype(np.float64).ravel() for array in arrays))
-    return tails[()]
-
-
 def log_normal_tail(z: ArrayLike) -> Any:
-    """log10 P(Z >= z) for a standard normal Z, for a number or an array.
+    """The tail of the standard normal law.
 
+    Parameters
+    ----------
+    z
+        A number or an array.
+
+    Returns
+    -------
+    float or numpy.ndarray
+        log10 P(Z >= z).
+
+    Examples
+    --------
     >>> print(f"{log_normal_tail(100):.3f}")
     -2173.872
     """
-    return _elementwise(_normal_tails, z)
+    from scipy import special
+
+    return special.log_ndtr(-np.asarray(z, np.float64)) / LN_10
 
 
 def log_binomial_tail(n: ArrayLike, k: ArrayLike, p: ArrayLike) -> Any:
-    """log10 P(at least k successes in n independent trials of probability p). Arrays broadcast.
+    """The tail of the binomial law, exact far beyond where the probability would underflow.
 
+    Parameters
+    ----------
+    n, k, p
+        The number of independent trials, of successes, and the probability of each. Arrays broadcast.
+
+    Returns
+    -------
+    float or numpy.ndarray
+        log10 P(at least k successes).
+
+    Examples
+    --------
     >>> print(f"{log_binomial_tail(10_000, 9_000, 0.5):.3f}")
     -1600.308
     """
@@ -130,15 +142,32 @@ def log_binomial_tail(n: ArrayLike, k: ArrayLike, p: ArrayLike) -> Any:
     ):
         if not valid.all():
             raise ValueError(f"{name} must be {wanted}, not {value[~valid].flat[0]}")
-    return _elementwise(_binomial_tails, n, k, p)
+    arrays = np.broadcast_arrays(n, k, p)
+    tails = np.empty(arrays[0].shape)
+    _binomial_tails(tails.reshape(-1), *(array.flatten() for array in arrays))
+    return tails[()]
 
 
 def log_mann_whitney_tail(u: ArrayLike, n: int, m: int, *, exact: bool = False) -> Any:
-    """log10 P(U >= u) for two samples of n and m values from one continuous law.
+    """The tail of the Mann-Whitney statistic, for two samples from one continuous law.
 
-    By default this is the normal approximation that Smooth Contours uses. `exact=True` counts the
-    orderings instead, for samples of up to 300 values.
+    Parameters
+    ----------
+    u
+        The number of pairs that the second sample wins, or an array of such numbers.
+    n, m
+        The sizes of the samples.
+    exact
+        Count the orderings, for samples of up to 300 values. The default is the normal
+        approximation that Smooth Contours uses.
 
+    Returns
+    -------
+    float or numpy.ndarray
+        log10 P(U >= u).
+
+    Examples
+    --------
     >>> print(f"{10 ** log_mann_whitney_tail(9, 3, 3, exact=True):.3f}")  # 1 ordering in 20
     0.050
     """
@@ -148,7 +177,7 @@ def log_mann_whitney_tail(u: ArrayLike, n: int, m: int, *, exact: bool = False) 
     if np.isnan(u).any():
         raise ValueError("u must be a number, not nan")
     if not exact:
-        return log_normal_tail((u - n * m / 2) / math.sqrt(n * m * (n + m + 1) / 12))
+        return log_normal_tail(in_python(mann_whitney_z)(u, n, m))
     # The orderings with U = u number the coefficient of q^u in the Gaussian binomial coefficient.
     # Python's integers keep its alternating sums exact.
     orderings = np.zeros(n * m + 1, object)

@@ -22,7 +22,55 @@ def counted(count: int, plural: str) -> str:
     return f"{count:,} {plural.removesuffix('s') if count == 1 else plural}"
 
 
-class Result:
+class Presentable:
+    """What can be plotted, saved and shown in a notebook: a result, or several as layers."""
+
+    kind: str
+    parameters: dict[str, Any]
+    statistics: dict[str, Any]
+    in_pixels: bool
+    image_shape: tuple[int, int] | None
+    transform: tuple[float, ...] | None
+    crs: str | None
+    pixel_size: tuple[float, ...] | None
+
+    def summary(self) -> str:
+        """What it holds, in a few words."""
+        raise NotImplementedError
+
+    @property
+    def layers(self) -> dict[str, Any]:
+        """The results to draw, by name. A single result is its own only layer."""
+        return {self.kind: self}
+
+    @property
+    def frame(self) -> dict[str, Any]:
+        """Where the points are, as keyword arguments for another result."""
+        return {name: getattr(self, name) for name in FRAME}
+
+    def plot(self, ax: "Axes | None" = None, **style: Any) -> "Axes":
+        """Draw on matplotlib axes, the current ones by default. `style` goes to `Axes.plot`."""
+        from ..output.plot import draw
+
+        return draw(self, ax, **style)
+
+    def save(self, path: str | os.PathLike[str], **options: Any) -> None:
+        """Write a file in the format of its suffix. `acontrario.output.formats.save` has the options."""
+        from ..output.formats import save
+
+        save(self, path, **options)
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}: {self.summary()}>"
+
+    def _repr_html_(self) -> str:
+        from ..output.overlay import thumbnail_uri
+
+        summary = html.escape(self.summary())
+        return f'<div><img src="{thumbnail_uri(self)}" alt="{summary}"><p>{summary}</p></div>'
+
+
+class Result(Presentable):
     """Items made of (x, y) points, with any number of named values for each item.
 
     Parameters
@@ -110,13 +158,7 @@ class Result:
         return len(self.points)
 
     def summary(self) -> str:
-        """What the result holds, in a few words."""
         return counted(len(self), self.kind or "points")
-
-    @property
-    def frame(self) -> dict[str, Any]:
-        """Where the points are, as keyword arguments for another result."""
-        return {name: getattr(self, name) for name in FRAME}
 
     def _arguments(self) -> dict[str, Any]:
         """The keyword arguments that make this result again."""
@@ -180,24 +222,3 @@ class Result:
             renumbered[chosen] = np.arange(len(chosen))
             columns[name] = renumbered[columns[name]]
         return columns
-
-    def plot(self, ax: "Axes | None" = None, **style: Any) -> "Axes":
-        """Draw on matplotlib axes, the current ones by default. `style` goes to `Axes.plot`."""
-        from ..output.plot import draw
-
-        return draw(self, ax, **style)
-
-    def save(self, path: str | os.PathLike[str], **options: Any) -> None:
-        """Write a file in the format of its suffix. `acontrario.output.formats.save` has the options."""
-        from ..output.formats import save
-
-        save(self, path, **options)
-
-    def __repr__(self) -> str:
-        return f"<{type(self).__name__}: {self.summary()}>"
-
-    def _repr_html_(self) -> str:
-        from ..output.overlay import thumbnail_uri
-
-        summary = html.escape(self.summary())
-        return f'<div><img src="{thumbnail_uri(self)}" alt="{summary}"><p>{summary}</p></div>'
