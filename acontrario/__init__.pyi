@@ -10,6 +10,9 @@ from .detectors.continuations.scale_space import random_walk as random_walk
 from .detectors.continuations.scale_space import sample_length as sample_length
 from .detectors.continuations.scale_space import smooth_tangent_angle as smooth_tangent_angle
 from .detectors.contrasted_edges import contrasted_edges as contrasted_edges
+from .detectors.objects.detect import objects as objects
+from .detectors.ridges.detect import ridges as ridges
+from .detectors.sketch.detect import primal_sketch as primal_sketch
 from .detectors.smooth_contours.detect import difference_image as difference_image
 from .detectors.smooth_contours.detect import edge_curves as edge_curves
 from .detectors.smooth_contours.detect import minimal_length as minimal_length
@@ -29,6 +32,7 @@ from .results.breakings import Breakings as Breakings
 from .results.curves import Curves as Curves
 from .results.curves import as_curves as as_curves
 from .results.joining import concatenate as concatenate
+from .results.objects import Objects as Objects
 from .results.sketch import Sketch as Sketch
 from .topographic_map.level_lines import level_lines as level_lines
 from .vectors.fitting import vectorize as vectorize
