@@ -1,13 +1,13 @@
 import itertools
 import math
 
-import naive_continuations as naive
 import numpy as np
 import pytest
 from scipy import stats
 
 import acontrario as ac
 from acontrario import lab
+from acontrario.detectors.continuations import paper
 from acontrario.lab import scenes
 from acontrario.nfa.runs import maximal_runs
 
@@ -28,6 +28,23 @@ def rows_of(*columns):
     return np.array(sorted(zip(*columns, strict=True)), float)
 
 
+def definition_3(p, closed, tests):
+    """Every run against every other, as {items: log NFA}."""
+    size, runs = len(p), {}
+    for first in range(size):
+        for count in range(1, size + 1 if closed else size - first + 1):
+            items = frozenset(k % size for k in range(first, first + count))
+            log_nfa = math.log10(tests) + count * math.log10(max(p[k] for k in items))
+            if log_nfa <= 0:
+                runs[items] = log_nfa
+    return {
+        items: log_nfa
+        for items, log_nfa in runs.items()
+        if all(log_nfa <= other for inner, other in runs.items() if inner < items)
+        and all(log_nfa < other for outer, other in runs.items() if items < outer)
+    }
+
+
 @pytest.mark.parametrize("closed", [False, True])
 def test_maximal_runs_equal_definition_3_with_ties(closed):
     random, total = np.random.default_rng(0), 0
@@ -39,7 +56,12 @@ def test_maximal_runs_equal_definition_3_with_ties(closed):
             frozenset((run["first"] + np.arange(run["count"])) % len(p)): run["log_nfa"]
             for run in runs
         }
-        assert found == pytest.approx(naive.maximal_runs(p, closed, 2.0, 0.0))
+        expected = {
+            frozenset((first + np.arange(n)) % len(p)): log_nf
+            for first, n, log_nf in paper.maximal_meaningful(p, closed, 100, 1)
+        }
+        assert found == pytest.approx(expected)
+        assert expected == pytest.approx(definition_3(p, closed, 100))
         total += len(found)
         assert all(not a & b for a, b in itertools.combinations(found, 2))  # Proposition 2
     assert total > 100
@@ -49,10 +71,12 @@ def test_maximal_runs_equal_definition_3_with_ties(closed):
 @pytest.mark.parametrize("seed", range(6))
 def test_continuations_equal_the_definitions(seed, precision):
     curves = [curve + 1e-3 * np.sin(7 * curve) for curve in random_curves(seed)]
-    options = {"delta": 2.0, "epsilon": 10.0, "max_angle": 1.2, "precision": precision}
+    options = {"delta": 2.0, "epsilon": 10.0, "precision": precision}
     good, expected = (
         ac.good_continuations(curves, split=False, **options),
-        naive.good_continuations(curves, **options),
+        sorted(
+            (g.source, g.samples, g.log_nf) for g in paper.good_continuations(curves, **options)
+        ),
     )
     assert expected
     np.testing.assert_allclose(
@@ -71,11 +95,33 @@ def test_breakings_equal_the_definitions(exponent, fixed):
         )
         rows = rows_of(found.sources, found.log_nfa.round(6), found.sizes, found.is_terminator)
         expected = [
-            (a, round(b, 6), c, d) for a, b, c, d in naive.breakings(curves, 2.0, 3, 0.1, fixed)
+            (b.source, round(b.log_nf, 6), 2 * b.size, b.is_terminator)
+            for b in paper.breakings(curves, epsilon=3, precision=0.1, fixed_angles=fixed)
         ]
         np.testing.assert_allclose(rows, np.array(sorted(expected)), atol=2e-6)
         kinds |= set(found.is_terminator)
     assert kinds == {True, False}
+
+
+def test_the_published_method_is_the_paper_with_its_clearing(camera):
+    image = camera[120:168, 240:300] + np.random.default_rng(0).uniform(-0.3, 0.3, (48, 60))
+    lines = ac.level_lines(image, step=15)
+    continuations, cleared = paper.detect(lines)
+    good = ac.good_continuations(lines, published=True)
+    expected = sorted((each.source, each.samples, each.log_nf) for each in continuations)
+    np.testing.assert_allclose(rows_of(good.sources, good.sample_counts, good.log_nfa), expected)
+    raw, grouped = paper.breakings(lines), paper.drop_isolated(cleared, 2)
+    assert len(raw) > len(cleared) > len(grouped) > 0
+    for kept, options in (
+        (raw, {"clear": False}),
+        (cleared, {}),
+        (grouped, {"drop_isolated": True}),
+    ):
+        found = ac.breakings(lines, published=True, **options)
+        np.testing.assert_allclose(
+            rows_of(found.sources, *found.points.T, found.is_terminator),
+            sorted((b.source, b.point.real, b.point.imag, b.is_terminator) for b in kept),
+        )
 
 
 def test_proposition_1():
@@ -177,16 +223,17 @@ def test_contrasted_edges_equal_the_definition(camera):
     gx = (np.diff(image, axis=1)[1:] + np.diff(image, axis=1)[:-1]) / 2
     gy = (np.diff(image, axis=0)[:, 1:] + np.diff(image, axis=0)[:, :-1]) / 2
     norms, expected = np.sqrt(gx**2 + gy**2), []
+    sizes = lines.lengths // 2 + ~lines.closed
+    tests = np.where(lines.closed, sizes**2, sizes * (sizes + 1) / 2).sum()
     for source in np.flatnonzero(lines.lengths >= 4):
-        at, count, closed, _ = naive.sample(lines[source], 2)
+        at = paper.SampledCurve(lines[source], 2)
+        count, closed = at.L, at.closed
         cells = (
             at(np.arange(count + (not closed))).view(float).reshape(-1, 2).astype(int).clip(0, 38)
         )
         p = [(norms >= norms[y, x]).sum() / (norms > 0).sum() for x, y in cells]
-        runs = naive.maximal_runs(p, closed, math.log10(edges.statistics["subcurves"]), 0)
-        expected += [
-            (source, len(items), log_nfa) for items, log_nfa in runs.items() if len(items) > 1
-        ]
+        runs = paper.maximal_meaningful(p, closed, tests, 1)
+        expected += [(source, n, log_nfa) for _, n, log_nfa in runs if n > 1]
     assert expected
     np.testing.assert_allclose(
         rows_of(edges.sources, edges.sample_counts, edges.log_nfa), sorted(expected)
@@ -195,7 +242,7 @@ def test_contrasted_edges_equal_the_definition(camera):
         (norms >= contrast * (1 - 1e-6)).sum() / (norms > 0).sum() for contrast in edges.contrasts
     ]
     np.testing.assert_allclose(
-        edges.sample_counts * np.log10(shares) + math.log10(edges.statistics["subcurves"]),
+        edges.sample_counts * np.log10(shares) + math.log10(tests),
         edges.log_nfa,
     )
 

@@ -50,19 +50,25 @@ def _touches(
 
 @kernel
 def _clear(
-    rows: Array, pieces: Complexes, offsets: Integers, on_runs: Grid, on_pieces: Grid, delta: float
+    rows: Array,
+    pieces: Complexes,
+    offsets: Integers,
+    on_runs: Grid,
+    on_pieces: Grid,
+    delta: float,
+    published: bool,
 ) -> Booleans:
     stays, found = np.empty(len(rows), np.bool_), np.empty(len(pieces) + 1, np.int32)
     for index in range(len(rows)):
         row, own = rows[index], (offsets[index], offsets[index + 1])
         piece = pieces[own[0] : own[1]]
         near = NEAR_CONTINUATION * delta
-        if row["is_terminator"] or row["angle"] > U_TURN:
+        if row["is_terminator"] or (row["angle"] > U_TURN and not published):
             # A stroke's sides run along continuations. A wisp of noise only brushes against one.
             ahead = row["tip"] + row["outward"] * (AHEAD * delta)
             goes_on = find_near(on_runs, ahead, AROUND * delta, found[:1])
             stays[index] = not goes_on and _touches(
-                on_runs, piece, near, (0, 0), len(piece) // 2, found
+                on_runs, piece, near, (0, 0), 1 if published else len(piece) // 2, found
             )
         else:
             stays[index] = _touches(on_runs, piece, near, (0, 0), 1, found) or _touches(
@@ -71,7 +77,7 @@ def _clear(
     return stays
 
 
-def clear(rows: Array, samples: Samples, runs: Array, delta: float) -> Array:
+def clear(rows: Array, samples: Samples, runs: Array, delta: float, published: bool) -> Array:
     """Drop the breakings that nothing supports, and the terminators inside an edge. Best rows first."""
     counts = 2 * rows["size"] + 2
     pieces = samples.vertices[
@@ -85,7 +91,7 @@ def clear(rows: Array, samples: Samples, runs: Array, delta: float) -> Array:
         AROUND * delta,
     )
     on_pieces = new_grid(pieces[: offsets[sure]], OVERLAP * delta)
-    return rows.compress(_clear(rows, pieces, offsets, on_runs, on_pieces, delta))
+    return rows.compress(_clear(rows, pieces, offsets, on_runs, on_pieces, delta, published))
 
 
 @kernel

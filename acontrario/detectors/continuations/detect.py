@@ -49,15 +49,24 @@ def pose(
     epsilon: float = 1.0,
     delta: float | None = None,
     max_angle: float | None = None,
-    precision: float | None = PRECISION,
-    exponent: str = "corrected",
+    precision: Any = "auto",
+    exponent: str | None = None,
     workers: int | None = None,
+    published: bool = False,
 ) -> Problem:
+    if precision == "auto":
+        precision = None if published else PRECISION
+    if exponent is None:
+        exponent = "published" if published else "corrected"
     given, workers = as_curves(curves), count_workers(workers)
     census = take_census(given, delta, workers)
     if max_angle is None:
         max_angle = right_angle_limit(
-            min(census.delta, IMAGE_DELTA) if given.in_pixels else IMAGE_DELTA
+            census.delta
+            if published and given.in_pixels
+            else min(census.delta, IMAGE_DELTA)
+            if given.in_pixels
+            else IMAGE_DELTA
         )
     for name, angle in (("max_angle", max_angle), ("precision", precision or 0)):
         if not non_negative(name, angle) < math.pi:
@@ -68,6 +77,7 @@ def pose(
         "max_angle": float(max_angle),
         "precision": max(float(precision or 0), NO_PRECISION),
         "exponent": one_of("exponent", exponent, FIXED_ANGLES),
+        "published": bool(published),
     }
     return Problem(given, census, parameters, workers)
 
@@ -116,9 +126,10 @@ def good_continuations(
     epsilon: float = 1.0,
     delta: float | None = None,
     max_angle: float | None = None,
-    precision: float | None = PRECISION,
-    exponent: str = "corrected",
+    precision: Any = "auto",
+    exponent: str | None = None,
     split: bool = True,
+    published: bool = False,
     workers: int | None = None,
 ) -> Curves:
     """Find the pieces of curves that are too regular to be random walks.
@@ -163,7 +174,7 @@ def good_continuations(
     >>> good.sources, good.lengths.round()
     (array([1]), array([40.]))
     """
-    problem = pose(curves, epsilon, delta, max_angle, precision, exponent, workers)
+    problem = pose(curves, epsilon, delta, max_angle, precision, exponent, workers, published)
     samples, _, runs = analyse(problem, epsilon, 1.0 if split else None)
     counts = np.minimum(runs["count"] + 1, np.diff(samples.offsets)[runs["curve"]] - 1)
     return cut_pieces(
@@ -187,11 +198,12 @@ def breakings(
     epsilon: float = 1.0,
     delta: float | None = None,
     max_angle: float | None = None,
-    precision: float | None = PRECISION,
-    exponent: str = "corrected",
+    precision: Any = "auto",
+    exponent: str | None = None,
     clear: bool = True,
     drop_isolated: bool = False,
-    merge: bool = True,
+    merge: bool | None = None,
+    published: bool = False,
     workers: int | None = None,
 ) -> Breakings:
     """Find corners, junctions and terminators: where the direction of a curve jumps.
@@ -221,13 +233,13 @@ def breakings(
     >>> sorted((breakings(square, delta=2).points.round(2) + 0).tolist())
     [[0.0, 0.0], [0.0, 50.0], [50.0, 0.0], [50.0, 50.0]]
     """
-    problem = pose(curves, epsilon, delta, max_angle, precision, exponent, workers)
-    delta = problem.census.delta
+    problem = pose(curves, epsilon, delta, max_angle, precision, exponent, workers, published)
+    delta, merge = problem.census.delta, not published if merge is None else merge
     samples, rows, runs = analyse(problem, 1.0, max(epsilon, 1.0))
     assert rows is not None
     rows = rows.take(np.argsort(rows["log_nfa"], kind="stable"))
     if clear:
-        rows = clearing.clear(rows, samples, runs, delta)
+        rows = clearing.clear(rows, samples, runs, delta, published)
     if drop_isolated:
         rows = clearing.drop_isolated(rows, delta)
     if merge:
