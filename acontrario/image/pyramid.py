@@ -1,12 +1,13 @@
 """An image at every octave, with the noise of each. Detectors that run together share one."""
 
+import math
 from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
 
 from .._compute.arrays import Array, read_only
-from .._compute.jit import kernel
+from .._compute.jit import kernel, unsigned
 from .._compute.threads import map_chunks, row_chunks
 from .noise import Noise, measure_noise
 
@@ -16,32 +17,39 @@ Positions = TypeVar("Positions", Array, float)
 
 
 @kernel
-def _halve_rows(plane: Array, halved: Array, start: int, stop: int) -> None:
+def _halve_rows(pixels: Array, halved: Array, channels: int, start: int, stop: int) -> None:
     """Weigh 4 x 4 pixels by (1, 3, 3, 1) / 8 along each axis, with the border repeated."""
-    height, width = plane.shape
-    line, three = np.empty(width + 2, np.float32), np.float32(3)
+    height, size = pixels.shape
+    line, sums = np.empty(size + 2 * channels, np.float32), np.empty(size, np.float32)
+    inside, three = line[channels:], np.float32(3)
+    second, third = line[2 * channels :], line[3 * channels :]
     for y in range(start, stop):
-        a, b = plane[max(2 * y - 1, 0)], plane[2 * y]
-        c, d = plane[2 * y + 1], plane[min(2 * y + 2, height - 1)]
-        for x in range(width):
-            line[x + 1] = (a[x] + d[x]) + three * (b[x] + c[x])
-        line[0], line[width + 1], out = line[1], line[width], halved[y]
-        for x in range(width // 2):
-            outer, inner = line[2 * x] + line[2 * x + 3], line[2 * x + 1] + line[2 * x + 2]
-            out[x] = (outer + three * inner) * np.float32(1 / 64)
+        a, b = pixels[max(2 * y - 1, 0)], pixels[2 * y]
+        c, d, out = pixels[2 * y + 1], pixels[min(2 * y + 2, height - 1)], halved[y]
+        for k in range(size):
+            inside[k] = (np.float32(a[k]) + d[k]) + three * (np.float32(b[k]) + c[k])
+        for k in range(channels):
+            line[k], inside[size + k] = inside[k], line[size + k]
+        for k in range(size - channels):
+            sums[k] = ((line[k] + third[k]) + three * (inside[k] + second[k])) * np.float32(1 / 64)
+        for channel in range(channels):
+            for x in range(len(out) // channels):
+                out[unsigned(channels * x + channel)] = sums[unsigned(2 * channels * x + channel)]
 
 
 def halve(plane: Array, workers: int, *, complete: bool = True) -> Array:
-    """A float32 plane at half the size. A pixel is missing if under half of its weight is valid."""
+    """A grey or colour image as float32, at half the size. A pixel is missing if under half of its weight is valid."""
     if not complete:
         valid = plane == plane
         weights = halve(valid.astype(np.float32), workers)
         weights[weights <= 0.5] = np.nan
         return halve(np.where(valid, plane, np.float32(0)), workers) / weights
-    source, halved = read_only(plane), np.empty([size // 2 for size in plane.shape], np.float32)
+    (height, width), channels = plane.shape[:2], math.prod(plane.shape[2:])
+    halved = np.empty((height // 2, width // 2, *plane.shape[2:]), np.float32)
     if halved.size:
+        rows = read_only(plane).reshape(height, -1), halved.reshape(height // 2, -1)
         bands = row_chunks(halved.shape, workers)
-        map_chunks(lambda *band: _halve_rows(source, halved, *band), bands, workers)
+        map_chunks(lambda *band: _halve_rows(*rows, channels, *band), bands, workers)
     return halved
 
 

@@ -220,6 +220,8 @@ class Curves(Result):
         sagittas = abs(self.bulges * chords) / 2
         angles = 4 * np.arctan(self.bulges)
         counts = np.ceil(np.sqrt(2.5 * sagittas / tolerance)).clip(1, 10_000).astype(np.int64)
+        # A circle smaller than the tolerance must still look round.
+        counts = np.maximum(counts, np.ceil(abs(angles) / np.radians(10)).astype(np.int64))
         piece = np.repeat(np.arange(len(starts)), counts)
         share = ranges(np.zeros_like(counts), counts) / counts[piece]
         # The chord to a point on the way is the whole chord, shortened and turned back.

@@ -171,7 +171,8 @@ class Result(Presentable):
         return type(self)(**self._arguments() | changes, copy=False)
 
     def _check_column_names(self, names: Any) -> None:
-        taken = {*super().__dir__(), "x", "y", "curve", "breaking", "copy", "self", "header"}
+        taken = {*super().__dir__(), "x", "y", "curve", "breaking", "object", "layer"}
+        taken |= {"holes", "copy", "self", "header", "format_version"}
         for name in names:
             if not name.isidentifier() or name.startswith("_") or name in taken:
                 raise ValueError(f"{name!r} cannot name a column: choose another identifier")
