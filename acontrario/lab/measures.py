@@ -10,7 +10,8 @@ from numpy.typing import ArrayLike
 from scipy import special
 from scipy.spatial import KDTree
 
-from .._compute.arrays import Floats
+from .._compute.arrays import Array, Floats
+from ..results.curves import Curves
 
 
 class Estimate(NamedTuple):
@@ -21,33 +22,50 @@ class Estimate(NamedTuple):
     high: float
 
     def __str__(self) -> str:
+        if math.isnan(self.high):
+            return f"{self.value:.3g} in every trial"
         return f"{self.value:.3g} (95%: {self.low:.3g} to {self.high:.3g})"
 
 
 def mean_estimate(values: ArrayLike) -> Estimate:
     """The mean of independent trials, with Student's interval.
 
-    Counts that are all zero get the Poisson bound instead, and counts never go below zero.
+    Trials that all agree set no upper limit, since a rare one may be far larger: detections come in
+    clumps. `high` is then NaN. Use `proportion_estimate` to bound the share of such trials.
 
-    >>> print(mean_estimate([0] * 1000))
-    0 (95%: 0 to 0.00369)
+    Parameters
+    ----------
+    values
+        One for each trial. The interval of counts stops at zero.
+
+    Returns
+    -------
+    Estimate
+
+    Examples
+    --------
+    >>> print(mean_estimate([0, 2, 1, 5, 2]), mean_estimate([0] * 1000), sep="; ")
+    2 (95%: 0 to 4.32); 0 in every trial
     """
     values = np.asarray(values)
     trials, mean = values.size, float(values.mean())
+    if (values == values.flat[0]).all():
+        # A share of at least 0.025^(1/n) of all trials has this value, and no count is negative.
+        return Estimate(mean, mean * 0.025 ** (1 / trials) if mean >= 0 else math.nan, math.nan)
     are_counts = values.dtype.kind in "biu" and values.min() >= 0
-    if are_counts and mean == 0:
-        return Estimate(0.0, 0.0, -math.log(0.025) / trials)
-    error = float(values.std(ddof=1)) / math.sqrt(trials) if trials > 1 else math.inf
-    half = error * float(special.stdtrit(max(trials - 1, 1), 0.975))
+    half = float(values.std(ddof=1) / math.sqrt(trials) * special.stdtrit(trials - 1, 0.975))
     return Estimate(mean, max(mean - half, 0.0 if are_counts else -math.inf), mean + half)
 
 
 def proportion_estimate(successes: int, trials: int) -> Estimate:
-    """A proportion, with Clopper and Pearson's exact interval."""
-    failures = trials - successes
-    low = special.betaincinv(successes, failures + 1, 0.025) if successes else 0
-    high = special.betaincinv(successes + 1, failures, 0.975) if failures else 1
-    return Estimate(successes / trials, float(low), float(high))
+    """A proportion, with Clopper and Pearson's exact interval.
+
+    >>> print(proportion_estimate(0, 1000))
+    0 (95%: 0 to 0.00368)
+    """
+    from scipy.stats import binomtest  # which is slow to import
+
+    return Estimate(successes / trials, *map(float, binomtest(successes, trials).proportion_ci()))
 
 
 def distances(points: Any, others: Any) -> Floats:
@@ -62,6 +80,22 @@ def agreement(points: Any, others: Any, *, tolerance: float) -> float:
     """The share of `points` within `tolerance` of one of `others`; NaN if there are no points."""
     near = distances(points, others) <= tolerance
     return float(near.mean()) if near.size else math.nan
+
+
+def overlap(these: Curves | Array, those: Curves | Array, *, tolerance: float = 2.0) -> float:
+    """The share of the pixels of `these` within `tolerance` of one of `those`, or NaN if empty.
+
+    Each is curves from an image, or a boolean map. Counting pixels gives a bundle of level lines
+    the weight of one edge.
+
+    >>> overlap(np.eye(4, dtype=bool), np.ones((1, 4), bool), tolerance=1)
+    0.5
+    """
+    ours, theirs = (
+        np.argwhere(each.rasterize() if isinstance(each, Curves) else each)
+        for each in (these, those)
+    )
+    return agreement(ours, theirs, tolerance=tolerance)
 
 
 def best_time(function: Callable[[], Any], *, repeats: int = 3) -> float:

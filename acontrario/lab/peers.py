@@ -1,15 +1,34 @@
 """Other detectors, from OpenCV and scikit-image, in our coordinates. Each sees the image as 8-bit grey."""
 
+from importlib.util import find_spec
 from typing import Any
 
-import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .._compute.arrays import Array, Booleans, Floats, offsets_of
+from .._compute.checks import one_of
 from ..image.checking import luminance
 from ..output.overlay import displayable
 from ..results.curves import Curves
+
+# What each peer needs of OpenCV, which is optional. EDPF is only in its "contrib" builds.
+_NEEDS = {"Canny": "Canny", "LSD": "createLineSegmentDetector", "EDPF": "ximgproc"}
+
+
+def available(peer: str) -> bool:
+    """Whether OpenCV is installed and has "Canny", "LSD" or "EDPF". If not, a line says so."""
+    name = _NEEDS[one_of("peer", peer, _NEEDS)]
+    if find_spec("cv2") and hasattr(_opencv(), name):
+        return True
+    print(f"The comparison with {peer} is left out: it needs opencv-contrib-python-headless.")
+    return False
+
+
+def _opencv() -> Any:
+    import cv2
+
+    return cv2
 
 
 def _grey_bytes(image: ArrayLike) -> Array:
@@ -19,13 +38,14 @@ def _grey_bytes(image: ArrayLike) -> Array:
 
 def canny(image: ArrayLike, *, low: float, high: float, sigma: float = 1.0) -> Booleans:
     """OpenCV's Canny after a Gaussian blur. Thresholds are on the Sobel norm, 8 times the slope."""
+    cv2 = _opencv()
     blurred = cv2.GaussianBlur(_grey_bytes(image), (0, 0), sigma)
     return np.asarray(cv2.Canny(blurred, low, high, L2gradient=True) > 0)
 
 
 def lsd(image: ArrayLike) -> Curves:
     """OpenCV's Line Segment Detector, in the one mode that validates by NFA."""
-    pixels = _grey_bytes(image)
+    cv2, pixels = _opencv(), _grey_bytes(image)
     segments = cv2.createLineSegmentDetector(cv2.LSD_REFINE_ADV).detect(pixels)[0]
     # Its subsampling shifts every coordinate by -1/8 px.
     points = np.reshape([] if segments is None else segments, (-1, 2)).astype(np.float64) + 0.125
@@ -34,7 +54,7 @@ def lsd(image: ArrayLike) -> Curves:
 
 
 def edpf_detector() -> Any:
-    module: Any = cv2.ximgproc
+    module = _opencv().ximgproc
     detector, parameters = module.createEdgeDrawing(), module.EdgeDrawing.Params()
     parameters.PFmode = True
     detector.setParams(parameters)

@@ -1,4 +1,4 @@
-"""The sample images. `data/README.md` gives their sources and licences."""
+"""The pictures that notebooks work on. `data/README.md` gives the samples' sources and licences."""
 
 import os
 from pathlib import Path
@@ -8,7 +8,15 @@ import numpy as np
 from .._compute.arrays import Array
 from ..image.checking import luminance, to_grey
 from ..image.reading import read_image
+from ..output.overlay import displayable
 from .places import DATA
+from .scenes import zoom_out
+
+
+class MissingImageError(FileNotFoundError):
+    def _render_traceback_(self) -> list[str]:
+        """IPython shows this line in place of a traceback."""
+        return [f"FileNotFoundError: {self}"]
 
 
 def _files() -> dict[str, Path]:
@@ -27,8 +35,9 @@ def load_image(image: str | os.PathLike[str], *, color: bool = False) -> Array:
     """
     path = _files().get(str(image), Path(image))
     if not path.exists():
-        raise FileNotFoundError(
-            f"image {str(image)!r} is neither a file nor a sample: {', '.join(sample_names())}"
+        raise MissingImageError(
+            f"there is no file {path.absolute()}, and {str(image)!r} is not a sample: "
+            + ", ".join(sample_names())
         )
     pixels = read_image(path)
     if color or pixels.ndim == 2:
@@ -36,3 +45,32 @@ def load_image(image: str | os.PathLike[str], *, color: bool = False) -> Array:
     return (
         np.rint(luminance(pixels)).astype(np.uint8) if pixels.dtype == np.uint8 else to_grey(pixels)
     )
+
+
+def load_photograph(image: str, *, side: int) -> Array:
+    """A sample or a file as 8-bit grey, so that a step between levels means the same for all.
+
+    One with more than `side` pixels either way is zoomed out to that size, and a line says so.
+
+    >>> load_photograph("coffee", side=300).shape
+    coffee is reduced from 600 x 400 to 300 x 200 pixels.
+    (200, 300)
+    """
+    pixels = displayable(load_image(image))
+    factor = min(max(pixels.shape) / side, min(pixels.shape) / 2)
+    if factor <= 1:
+        return pixels
+    reduced = np.rint(zoom_out(pixels, factor)).astype(np.uint8)
+    before, after = (f"{each.shape[1]} x {each.shape[0]}" for each in (pixels, reduced))
+    print(f"{image} is reduced from {before} to {after} pixels.")
+    return reduced
+
+
+def central_crop(image: Array, side: int) -> Array:
+    """The middle of the image, at most `side` pixels each way. Its values are unchanged.
+
+    >>> central_crop(np.zeros((400, 3000)), 640).shape
+    (400, 640)
+    """
+    top, left = (max(size - side, 0) // 2 for size in image.shape[:2])
+    return image[top : top + side, left : left + side]

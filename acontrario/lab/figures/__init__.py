@@ -1,1 +1,3 @@
-"""How a notebook draws its figures and states its claims."""
+"""How a notebook draws its figures."""
+
+from . import planes as planes

@@ -1,5 +1,6 @@
 """The one style of every figure."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import matplotlib.pyplot as plt
@@ -80,3 +81,14 @@ def show(
     ax.set(xticks=[], yticks=[], title=title)
     ax.spines[:].set(visible=True, color="#BBBBBB", linewidth=0.5)
     return ax
+
+
+def window_of(shape: Sequence[int], shares: Sequence[float]) -> tuple[float, float, float, float]:
+    """The (left, right, top, bottom) in pixels of a window given as shares of the image's sides.
+
+    >>> window_of((100, 200), [0, 0.5, 0.5, 1])
+    (-0.5, 99.5, 49.5, 99.5)
+    """
+    left, right, top, bottom = shares
+    height, width = shape[:2]
+    return left * width - 0.5, right * width - 0.5, top * height - 0.5, bottom * height - 0.5

@@ -3,43 +3,52 @@
 import csv
 import io
 import json
-import re
-from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
 
 from ...output.files import write_whole
-from .records import RECORD, Record, read_record
+from ..reporting.findings import Findings, table, tally
+from ..reporting.verdicts import Finding, plain
+from .records import ARTICLE, PARTS, Record
+from .records import read_records as read_records
 
-# The notebooks' folders, each with its heading and the paper that its claims test.
-PARTS = {
-    "smooth_contours": (
-        "Unsupervised Smooth Contour Detection",
-        "Grompone von Gioi and Randall 2016",
-    ),
-    "good_continuations": ("Good Continuations, Corners and Terminators", "Cao 2002"),
-    "beyond": ("Beyond the papers", "this project"),
-}
-CLAIM_COLUMNS = (
-    *("paper", "place", "claim", "paper_value", "our_value", "tolerance"),
-    *("verdict", "data", "timed", "notebook"),
-)
 MARK = "<!-- Written by `acontrario reproduce`. -->"
-
-
-def _text(value: Any) -> str:
-    """Text that Markdown shows as it is."""
-    plain = re.sub(r"([\\`*_\[\]|$])", r"\\\1", " ".join(str(value).split()))
-    return plain.replace("&", "&amp;").replace("<", "&lt;")
-
-
-def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    return "\n".join(f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *rows))
+RULES = (
+    "A claim is judged with the published method, and the value with this package's defaults stands"
+    " beside it. A range runs over five seeds, or over the pictures named. A verdict needs every"
+    " value on the same side of the tolerance, and is otherwise inconclusive. A value that is"
+    " undefined gets no verdict. No photograph is one of the papers' own. The same tables are in"
+    " [claims.csv](claims.csv)."
+)
+# The heading of each kind's table, and its columns.
+TABLES = {
+    "claim": (
+        "Claims of the papers",
+        {"Place": "place", "Claim": "statement", "Paper": "paper_value"}
+        | {"Published method": "value", "Our defaults": "default_value", "Unit": "unit"}
+        | {"Tolerance": "tolerance", "Verdict": "verdict", "Data": "data"},
+    ),
+    "promise": (
+        "Promises of this project",
+        {"Promise": "statement", "Measured": "value", "Unit": "unit"}
+        | {"Tolerance": "tolerance", "Verdict": "verdict", "Data": "data"},
+    ),
+    "measurement": (
+        "Other measurements",
+        {"Measurement": "statement", "Measured": "value", "Unit": "unit", "Data": "data"},
+    ),
+}
 
 
 def _link(output: Path, name: str) -> str:
     in_clone = (output.resolve().parent / "notebooks" / f"{name}.ipynb").exists()
-    return f"[{_text(name)}]({'../notebooks' if in_clone else 'executed'}/{name}.ipynb)"
+    return f"[{plain(name)}]({'../notebooks' if in_clone else 'executed'}/{name}.ipynb)"
+
+
+def _parameters(record: Record) -> str:
+    pairs = ((key, value) for key, value in record["parameters"].items() if value != "")
+    return plain(
+        ", ".join(f"{key} = {json.dumps(each, ensure_ascii=False)}" for key, each in pairs)
+    )
 
 
 def _figure_blocks(output: Path, records: dict[str, Record], part: str) -> list[str]:
@@ -52,84 +61,60 @@ def _figure_blocks(output: Path, records: dict[str, Record], part: str) -> list[
     blocks = []
     for name, figure in sorted(figures, key=lambda each: each[1]["numbers"] or [1000]):
         numbers = ", ".join(f"Figure {number}" for number in figure["numbers"])
-        caption = _text(figure["caption"])
+        caption, parameters = plain(figure["caption"]), _parameters(records[name])
         blocks += [
-            f"### {numbers or _text(records[name]['title'])}",
+            f"### {numbers or plain(records[name]['title'])}",
             f"![{caption}]({name}/{figure['name']}.png)",
-            f"{caption} From {_link(output, name)}.",
+            f"{caption} From {_link(output, name)}{f', with {parameters}' * bool(parameters)}.",
         ]
     return blocks
 
 
-def _claim_blocks(output: Path, claims: list[dict[str, Any]]) -> list[str]:
-    reproduced = sum(claim["verdict"] == "reproduced" for claim in claims)
-    header = [
-        "Paper",
-        "Place",
-        "Claim",
-        "Paper's value",
-        "Our value",
-        "Tolerance",
-        "Verdict",
-        "Data",
-    ]
-    rows = (
-        [*(_text(claim[column]) for column in CLAIM_COLUMNS[:8]), _link(output, claim["notebook"])]
-        for claim in claims
-    )
-    return [
-        "## Claims",
-        f"Of {len(claims)} claims, {reproduced} are reproduced and {len(claims) - reproduced} differ."
-        " A claim is reproduced when our value is within the tolerance, and its notebook explains"
-        " any that is not. A stand-in replaces a picture of the paper's that we do not have."
-        " The same table is in [claims.csv](claims.csv).",
-        _table([*header, "Notebook"], rows),
-    ]
+def _finding_blocks(output: Path, findings: Findings) -> list[str]:
+    blocks = []
+    for kind, (heading, columns) in TABLES.items():
+        if findings.select(kind):
+            blocks += [f"## {heading}", *[RULES] * (kind == "claim")]
+        for part, (_, paper) in PARTS.items() if kind == "claim" else [("", ("", "All"))]:
+            chosen = findings.select(kind, part)
+            rows = (
+                [
+                    *(plain(getattr(each, field)) for field in columns.values()),
+                    _link(output, each.notebook),
+                ]
+                for each in chosen
+            )
+            if chosen:
+                blocks += [f"{paper}: {tally(chosen)}."] * (kind != "measurement")
+                blocks += [table([*columns, "Notebook"], rows)]
+    return blocks
 
 
-def _run_blocks(output: Path, records: dict[str, Record]) -> list[str]:
-    versions = {pair for record in records.values() for pair in record["versions"].items()}
-
-    def parameters(record: Record) -> str:
-        pairs = record["parameters"].items()
-        return _text(
-            ", ".join(f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in pairs)
-        )
-
-    return [
-        "## Versions and parameters",
-        ", ".join(f"{name} {version}" for name, version in sorted(versions)) + ".",
-        _table(
-            ["Notebook", "Parameters"],
-            ([_link(output, name), parameters(record)] for name, record in records.items()),
-        ),
-    ]
-
-
-def read_records(output: Path) -> dict[str, Record]:
-    """By notebook, in the order of the parts."""
-    folders = [path.parent for part in PARTS for path in sorted(output.glob(f"{part}/*/{RECORD}"))]
-    return {folder.relative_to(output).as_posix(): read_record(folder) or {} for folder in folders}
+def _as_csv(findings: list[Finding]) -> str:
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(["paper", *Finding._fields])
+    for each in findings:
+        part = each.notebook.partition("/")[0] if each.kind == "claim" else "beyond"
+        # A spreadsheet would take a picture's name that starts like a formula for one.
+        data = "'" * each.data.startswith(("=", "+", "-", "@")) + each.data
+        writer.writerow([PARTS[part][1], *each._replace(data=data)])
+    return text.getvalue()
 
 
 def write_gallery(output: Path) -> None:
-    records = read_records(output)
+    findings = Findings(output)
+    records = findings.records
     if not records:
         return
-    claims = [
-        {"paper": PARTS[name.partition("/")[0]][1], **claim, "notebook": name}
-        for name, record in records.items()
-        for claim in record["claims"]
-    ]
     blocks = [MARK, "# Figures", "Each figure stands under the number that it has in its paper."]
+    if (output / ARTICLE / "README.md").exists():
+        blocks += [f"[The article]({ARTICLE}/README.md) says what holds, what does not, and why."]
     for part, (heading, paper) in PARTS.items():
         if figures := _figure_blocks(output, records, part):
             blocks += [f"## {heading}" + f" ({paper})" * (part != "beyond"), *figures]
-    blocks += _claim_blocks(output, claims) + _run_blocks(output, records)
+    versions = sorted({pair for each in records.values() for pair in each["versions"].items()})
+    blocks += _finding_blocks(output, findings)
+    blocks += ["## Versions", plain(", ".join(f"{name} {each}" for name, each in versions)) + "."]
     write_whole(output / "README.md", "\n\n".join(blocks) + "\n")
-
-    table = io.StringIO()
-    writer = csv.DictWriter(table, CLAIM_COLUMNS, lineterminator="\n")
-    writer.writeheader()
-    writer.writerows(claims)
-    write_whole(output / "claims.csv", table.getvalue())
+    write_whole(output / "claims.csv", _as_csv(findings.select()))

@@ -7,10 +7,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from .._compute.arrays import Array
-from ..results.curves import Curves
-from .figures.style import BLACK, BLUE, GREEN, GREY, ORANGE, PURPLE, SKY, VERMILION
-from .measures import mean_estimate
+from ..._compute.arrays import Array
+from ...results.curves import Curves
+from ..measures import mean_estimate
+from .style import BLACK, BLUE, GREEN, GREY, ORANGE, PURPLE, SKY, VERMILION
 
 Looks = Mapping[int, tuple[str, str]]  # the label and the colour of each plane
 
@@ -48,7 +48,7 @@ def plot_false_detections(
     """Mean counts against ε, with 95% intervals, under the dashed line of `share` times ε.
 
     `counts` has shape (epsilons, trials, planes). Where no trial gave a detection, an open triangle
-    marks the upper end of the interval.
+    stands at half of the smallest mean that could be seen.
     """
     ax.loglog(epsilons, np.multiply(epsilons, share), "--", color=GREY, linewidth=1)
     for index, (_, color) in enumerate(looks.values()):
@@ -56,6 +56,7 @@ def plot_false_detections(
         x, seen = np.multiply(epsilons, 2.0 ** (index - (len(looks) - 1) / 2)), mean > 0
         errors = [(mean - low)[seen], (high - mean)[seen]]
         ax.errorbar(x[seen], mean[seen], errors, fmt="o", color=color, markersize=2.5, linewidth=1)
-        ax.plot(x[~seen], high[~seen], "v", color=color, markerfacecolor="none", markersize=3.5)
+        floor = np.full((~seen).sum(), 0.5 / counts.shape[1])
+        ax.plot(x[~seen], floor, "v", color=color, markerfacecolor="none", markersize=3.5)
     ax.set(xlabel="ε", xticks=epsilons, ylim=(0.3 / counts.shape[1], 3 * share * max(epsilons)))
     ax.minorticks_off()

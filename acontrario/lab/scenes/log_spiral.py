@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._compute.arrays import Floats
-from .scenes import edge, grid
+from ..._compute.arrays import Floats
+from .shapes import edge, grid
 
 
 class LogSpiral(NamedTuple):

@@ -1,0 +1,1 @@
+"""How a notebook reports its figures and findings, and how they are read back."""
