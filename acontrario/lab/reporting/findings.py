@@ -45,6 +45,12 @@ class Findings:
         self.folder = Path(os.environ.get(OUTPUT_VARIABLE) or folder)
         self.records = read_records(self.folder)
 
+    @property
+    def versions(self) -> str:
+        """The versions of Python and the libraries that made the records."""
+        pairs = {pair for record in self.records.values() for pair in record["versions"].items()}
+        return ", ".join(f"{name} {version}" for name, version in sorted(pairs))
+
     def select(self, kind: str = "", notebook: str = "") -> list[Finding]:
         """The findings of a kind, from a notebook or a folder of them. All, by default."""
         return [

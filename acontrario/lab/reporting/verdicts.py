@@ -25,16 +25,16 @@ Measured = ArrayLike | Mapping[str, ArrayLike]
 class Finding(NamedTuple):
     """A claim, a promise or a measurement, as the gallery shows it."""
 
-    kind: str
-    statement: str
-    value: str
-    unit: str
-    tolerance: str
-    verdict: str
-    data: str
     place: str = ""
+    statement: str = ""
+    kind: str = ""
     paper_value: str = ""
+    value: str = ""
     default_value: str = ""
+    unit: str = ""
+    tolerance: str = ""
+    verdict: str = ""
+    data: str = ""
     why: str = ""
     timed: bool = False
     notebook: str = ""
@@ -137,5 +137,11 @@ def judge(
             verdict = unsure if min(seeds, default=SEEDS) < SEEDS else holds if inside[0] else fails
     value = describe(measured, 7 if 0 < high - low < 1e-3 * abs(low) else 3)
     return Finding(
-        kind, statement, value, unit, tolerance, verdict, "; ".join(filter(None, sources))
+        statement=statement,
+        kind=kind,
+        value=value,
+        unit=unit,
+        tolerance=tolerance,
+        verdict=verdict,
+        data="; ".join(filter(None, sources)),
     )

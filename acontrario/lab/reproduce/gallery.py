@@ -19,24 +19,16 @@ RULES = (
     " undefined gets no verdict. No photograph is one of the papers' own. The same tables are in"
     " [claims.csv](claims.csv)."
 )
-# The heading of each kind's table, and its columns.
-TABLES = {
-    "claim": (
-        "Claims of the papers",
-        {"Place": "place", "Claim": "statement", "Paper": "paper_value"}
-        | {"Published method": "value", "Our defaults": "default_value", "Unit": "unit"}
-        | {"Tolerance": "tolerance", "Verdict": "verdict", "Data": "data"},
-    ),
-    "promise": (
-        "Promises of this project",
-        {"Promise": "statement", "Measured": "value", "Unit": "unit"}
-        | {"Tolerance": "tolerance", "Verdict": "verdict", "Data": "data"},
-    ),
-    "measurement": (
-        "Other measurements",
-        {"Measurement": "statement", "Measured": "value", "Unit": "unit", "Data": "data"},
-    ),
-}
+_VALUE = {"Unit": "unit", "Tolerance": "tolerance", "Verdict": "verdict", "Data": "data"}
+CLAIM_COLUMNS = {
+    "Place": "place",
+    "Claim": "statement",
+    "Paper": "paper_value",
+    "Published method": "value",
+    "Our defaults": "default_value",
+} | _VALUE
+PROMISE_COLUMNS = {"Promise": "statement", "Measured": "value"} | _VALUE
+MEASUREMENT_COLUMNS = {"Quantity": "statement", "Measured": "value", "Unit": "unit", "Data": "data"}
 
 
 def _link(output: Path, name: str) -> str:
@@ -70,30 +62,45 @@ def _figure_blocks(output: Path, records: dict[str, Record], part: str) -> list[
     return blocks
 
 
-def _finding_blocks(output: Path, findings: Findings) -> list[str]:
-    blocks = []
-    for kind, (heading, columns) in TABLES.items():
-        if findings.select(kind):
-            blocks += [f"## {heading}", *[RULES] * (kind == "claim")]
-        for part, (_, paper) in PARTS.items() if kind == "claim" else [("", ("", "All"))]:
-            chosen = findings.select(kind, part)
-            rows = (
-                [
-                    *(plain(getattr(each, field)) for field in columns.values()),
-                    _link(output, each.notebook),
-                ]
-                for each in chosen
-            )
-            if chosen:
-                blocks += [f"{paper}: {tally(chosen)}."] * (kind != "measurement")
-                blocks += [table([*columns, "Notebook"], rows)]
-    return blocks
+def figures_text(output: Path) -> str:
+    """The figures as Markdown, with links relative to `output`."""
+    records = read_records(output)
+    blocks = ["# Figures", "Each figure stands under the number that it has in its paper."]
+    if (output / ARTICLE / "README.md").exists():
+        blocks += [f"[The article]({ARTICLE}/README.md) says what holds, what does not, and why."]
+    for part, (heading, paper) in PARTS.items():
+        if figures := _figure_blocks(output, records, part):
+            blocks += [f"## {heading}" + f" ({paper})" * (part != "beyond"), *figures]
+    return "\n\n".join(blocks)
+
+
+def _table(output: Path, findings: list[Finding], columns: dict[str, str]) -> str:
+    rows = (
+        [*(plain(getattr(each, field)) for field in columns.values()), _link(output, each.notebook)]
+        for each in findings
+    )
+    return table([*columns, "Notebook"], rows)
+
+
+def claims_text(output: Path) -> str:
+    """The tables of findings as Markdown, with links relative to `output`."""
+    findings = Findings(output)
+    blocks = ["## Claims of the papers", RULES]
+    for part, (_, paper) in PARTS.items():
+        if claims := findings.select("claim", part):
+            blocks += [f"{paper}: {tally(claims)}.", _table(output, claims, CLAIM_COLUMNS)]
+    if promises := findings.select("promise"):
+        blocks += ["## Promises of this project", f"{tally(promises)}."]
+        blocks += [_table(output, promises, PROMISE_COLUMNS)]
+    if measurements := findings.select("measurement"):
+        blocks += ["## Other measurements", _table(output, measurements, MEASUREMENT_COLUMNS)]
+    return "\n\n".join([*blocks, "## Versions", f"{plain(findings.versions) or 'None'}."])
 
 
 def _as_csv(findings: list[Finding]) -> str:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(["paper", *Finding._fields])
+    writer.writerow(["paper", "place", "claim", *Finding._fields[2:]])
     for each in findings:
         part = each.notebook.partition("/")[0] if each.kind == "claim" else "beyond"
         # A spreadsheet would take a picture's name that starts like a formula for one.
@@ -104,17 +111,7 @@ def _as_csv(findings: list[Finding]) -> str:
 
 def write_gallery(output: Path) -> None:
     findings = Findings(output)
-    records = findings.records
-    if not records:
-        return
-    blocks = [MARK, "# Figures", "Each figure stands under the number that it has in its paper."]
-    if (output / ARTICLE / "README.md").exists():
-        blocks += [f"[The article]({ARTICLE}/README.md) says what holds, what does not, and why."]
-    for part, (heading, paper) in PARTS.items():
-        if figures := _figure_blocks(output, records, part):
-            blocks += [f"## {heading}" + f" ({paper})" * (part != "beyond"), *figures]
-    versions = sorted({pair for each in records.values() for pair in each["versions"].items()})
-    blocks += _finding_blocks(output, findings)
-    blocks += ["## Versions", plain(", ".join(f"{name} {each}" for name, each in versions)) + "."]
-    write_whole(output / "README.md", "\n\n".join(blocks) + "\n")
-    write_whole(output / "claims.csv", _as_csv(findings.select()))
+    if findings.records:
+        page = "\n\n".join([MARK, figures_text(output), claims_text(output)])
+        write_whole(output / "README.md", page + "\n")
+        write_whole(output / "claims.csv", _as_csv(findings.select()))

@@ -2,6 +2,7 @@
 
 import json
 import sys
+from functools import cache
 from importlib import metadata
 from pathlib import Path
 from platform import python_version
@@ -52,6 +53,11 @@ def read_record(folder: Path) -> Record | None:
         return None
 
 
+@cache
+def _warn_once(message: str) -> None:
+    print(message, file=sys.stderr)
+
+
 def read_records(output: Path) -> dict[str, Record]:
     """By notebook, in the order of the parts. One that cannot be read is named, and left out."""
     records = {}
@@ -61,7 +67,7 @@ def read_records(output: Path) -> dict[str, Record]:
             if record := read_record(path.parent):
                 records[name] = record
             else:
-                print(f"{path} is damaged or out of date: run {name} again", file=sys.stderr)
+                _warn_once(f"{path} is damaged or out of date: run {name} again")
     return records
 
 
