@@ -1,0 +1,1 @@
+"""Objects: the closed level lines that are too contrasted to be noise."""
