@@ -1,155 +1,166 @@
-"""Image files to arrays. Each format has one decoder, chosen because it keeps the full depth."""
+"""Image files to arrays, as a viewer shows them and at their full depth."""
 
 import contextlib
-import logging
+import io
 import os
-import threading
+import stat
 from collections.abc import Iterator
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 
 from .._compute.arrays import Array
-from .._compute.checks import check_size
-from .checking import flatten_alpha, pixels_of
+from .._compute.checks import check_size, whole_number
+from .checking import flatten_alpha
+from .decoders.base import Decoder, Page, is_nodata
+from .placed import place
 
-TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
-ORIENTATION_TAG = 274
+Source = str | os.PathLike[str] | bytes | bytearray | memoryview
 
-_pillow_limit = threading.Lock()
+# The files that a search for images takes. Their content, and not the suffix, decides their format.
+SUFFIXES = (
+    *(".png", ".apng", ".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".heic", ".heif", ".hif", ".avif"),
+    *(".tif", ".tiff", ".btf", ".pgm", ".ppm", ".pbm", ".pnm", ".pfm", ".jp2", ".j2k", ".jpx"),
+    *(".bmp", ".gif", ".webp", ".tga"),
+)
+# For each EXIF orientation, the axes to flip. From 5 on, the rows and columns are swapped first.
+FLIPS = {2: (1,), 3: (0, 1), 4: (0,), 5: (), 6: (1,), 7: (0, 1), 8: (0,)}
+
+
+def _decoder_for(file: BinaryIO) -> Decoder:
+    start = file.read(32)
+    file.seek(0)
+    if start[:4] in (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"):
+        from .decoders.tiff import Tiff
+
+        return Tiff(file)
+    if start[4:8] == b"ftyp" and b"avi" not in start:  # AVIF has the same container
+        from .decoders.heif import Heif
+
+        return Heif(file)
+    from .decoders.pillow import Jpeg, Pillow
+
+    return Jpeg(file) if start.startswith(b"\xff\xd8\xff") else Pillow(file)
 
 
 @contextlib.contextmanager
-def _without_pillow_limit() -> Iterator[None]:
-    """Pillow's global size limit is lower than ours, which `check_size` applies instead."""
-    from PIL import Image
-
-    with _pillow_limit:
-        limit, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, None
-        try:
-            yield
-        finally:
-            Image.MAX_IMAGE_PIXELS = limit
-
-
-def _check_single(pages: int) -> None:
-    if pages != 1:
-        raise ValueError(f"it holds {pages} pages or frames, not one: save each as its own file")
-
-
-def _upright(pixels: Array, orientation: int) -> Array:
-    """Apply an EXIF or TIFF orientation."""
-    if orientation in (5, 6, 7, 8):
-        pixels = pixels.swapaxes(0, 1)
-    flips = {2: (1,), 3: (0, 1), 4: (0,), 6: (1,), 7: (0, 1), 8: (0,)}
-    return np.flip(pixels, flips.get(orientation, ()))
-
-
-def _decode_tiff(path: Path) -> Array:
-    import tifffile
-
-    logging.getLogger("tifffile").addHandler(_QUIET)
-    with tifffile.TiffFile(path) as tiff:
-        # Thumbnails, overviews and masks are not further pictures.
-        pages = [page.aspage() for page in tiff.pages]
-        _check_single(sum(not (page.is_reduced or page.is_mask) for page in pages))
-        page = tiff.series[0].keyframe
-        _check_single(tiff.series[0].size // page.size * page.imagedepth)
-        check_size(page.imagelength, page.imagewidth)
-        if page.samplesperpixel > 4:
-            raise ValueError(f"it holds {page.samplesperpixel} bands: save one as its own file")
-        pixels = page.asarray(squeeze=False)[:, 0]
-        pixels = np.moveaxis(pixels, 0, -1).reshape(page.imagelength, page.imagewidth, -1)
-        kinds, alpha = tifffile.PHOTOMETRIC, {1, 2} & set(page.extrasamples)
-        # ImageJ's palettes only tint measured values, which are kept.
-        if page.photometric == kinds.PALETTE and page.colormap is not None and not tiff.is_imagej:
-            table = page.colormap.T >> (8 if page.colormap.max() > 255 else 0)
-            pixels = table.astype(np.uint8)[pixels[..., 0].astype(np.intp)]
-        elif page.photometric == kinds.MINISWHITE:
-            white = 2**page.bitspersample - 1 if pixels.dtype.kind == "u" else 0
-            pixels = ~pixels if pixels.dtype == bool else white - pixels
-        elif page.photometric == kinds.SEPARATED:
-            white = np.iinfo(pixels.dtype).max
-            light = (white - pixels[..., :3]) * (1 - pixels[..., 3:4] / white)
-            pixels = np.rint(light).astype(pixels.dtype)
-        elif page.photometric == kinds.CIELAB or (
-            page.photometric == kinds.YCBCR and page.compression not in (6, 7)
-        ):  # JPEG converts its own
-            raise ValueError("it is in Lab or YCbCr colour: save it as RGB")
-        elif pixels.shape[2] in (2, 4) and not alpha:
-            if page.photometric != kinds.RGB:
-                raise ValueError(f"it holds {pixels.shape[2]} bands: save one as its own file")
-            pixels = pixels[..., :3]
-        return _upright(pixels, int(page.tags.valueof(ORIENTATION_TAG, 1)))
-
-
-def _decode_netpbm(path: Path) -> Array:
-    import cv2
-
-    cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
-    # A plain file may end on its last digit, which OpenCV takes for a cut.
-    content = path.read_bytes()
-    content += b"\n" if content.startswith((b"P2", b"P3")) else b""
-    pixels = cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_UNCHANGED)
-    if pixels is None:
-        raise OSError("its pixels do not match its header")
-    return pixels[..., ::-1] if pixels.ndim == 3 else pixels
-
-
-def _decode_other(path: Path) -> Array:
-    from PIL import Image, UnidentifiedImageError
-
+def _decoding() -> Iterator[None]:
+    """Each library has its own errors for a bad file, and they seldom say what is wrong."""
     try:
-        with _without_pillow_limit():
-            picture = Image.open(path)
-    except UnidentifiedImageError:
-        raise ValueError("it is not a PNG, JPEG, TIFF, PGM or other known image format") from None
-    with picture:
-        check_size(picture.height, picture.width)
-        if picture.format != "MPO":  # a camera's JPEG, whose further frames are previews
-            _check_single(getattr(picture, "n_frames", 1))
-        if picture.format == "PPM" and picture.mode not in ("1", "F"):
-            pixels = _decode_netpbm(path)
-        elif picture.format in ("PNG", "JPEG2000"):
-            import imagecodecs
-
-            logging.getLogger("imagecodecs").addHandler(_QUIET)
-            decode = (
-                imagecodecs.png_decode if picture.format == "PNG" else imagecodecs.jpeg2k_decode
-            )
-            pixels = decode(path.read_bytes())
-        else:
-            pixels = pixels_of(picture)
-        # The base class reads what the header held; PNG's own method would decode the file again.
-        return _upright(pixels, Image.Image.getexif(picture).get(ORIENTATION_TAG, 1))
+        yield
+    except (ImportError, MemoryError, NotImplementedError, Warning):
+        raise
+    except Exception as error:
+        raise ValueError(f"it is truncated or damaged ({error})") from error
 
 
-# What the decoders log, they also raise if it matters.
-_QUIET = logging.NullHandler()
+@contextlib.contextmanager
+def _opened(path: Source) -> Iterator[Decoder]:
+    """The file's decoder. Every refusal from within names the file."""
+    if not isinstance(path, str | os.PathLike | bytes | bytearray | memoryview):
+        raise TypeError(f"path must be a file's name or its bytes, not {type(path).__name__}")
+    is_path = isinstance(path, str | os.PathLike)
+    try:
+        if is_path and stat.S_IFMT(Path(path).stat().st_mode) not in (stat.S_IFREG, stat.S_IFDIR):
+            raise ValueError("it is a pipe or a device, not a file")  # which could wait for ever
+        with Path(path).open("rb") if is_path else io.BytesIO(path) as file:
+            with _decoding():
+                decoder = _decoder_for(file)
+            yield decoder
+    except (ValueError, NotImplementedError) as error:
+        raise ValueError(f"cannot read {path if is_path else 'the image'}: {error}") from error
 
 
-def read_image(path: str | os.PathLike[str]) -> Array:
-    """Read a picture as a viewer shows it: (H, W) or (H, W, 3), in the file's own dtype.
+def _choose(name: str, number: int | None, count: int) -> int:
+    if number is None and count > 1:
+        raise ValueError(f"it holds {count} {name}s: choose one, as in {name}=0")
+    return whole_number(name, 0 if number is None else number, minimum=0, maximum=count - 1)
+
+
+def _assemble(page: Page, band: int | None, nodata: float | None) -> Array:
+    pixels, missing, placement = np.atleast_3d(page.pixels), page.missing, page.placement
+    if band is not None:
+        pixels = pixels[..., [_choose("band", band, pixels.shape[2])]]
+        missing = missing[..., [band]] if missing is not None and missing.shape[2] > 1 else missing
+    if pixels.shape[2] in (2, 4):
+        colour = pixels[..., :3] if pixels.shape[2] == 4 else pixels[..., 0]
+        pixels = np.atleast_3d(flatten_alpha(colour, pixels[..., -1]))
+    missing = missing if nodata is None else is_nodata(pixels, nodata)
+    is_sideways = page.orientation in (5, 6, 7, 8)
+    if is_sideways and placement.pixel_size:
+        placement = placement._replace(pixel_size=placement.pixel_size[::-1])
+
+    def upright(array: Array) -> Array:
+        array = array.swapaxes(0, 1) if is_sideways else array
+        array = np.flip(array, FLIPS.get(page.orientation, ()))
+        array = array[..., 0] if array.shape[2] == 1 else array
+        return np.require(array, array.dtype.newbyteorder("="), ["C", "W"])
+
+    image = upright(pixels)
+    if missing is not None and (missing := missing.all(axis=2, keepdims=True)).any():
+        image = np.ma.masked_array(image, upright(np.broadcast_to(missing, pixels.shape)))
+    return place(image, placement)
+
+
+def read_image(
+    path: Source, *, page: int | None = None, band: int | None = None, nodata: float | None = None
+) -> Array:
+    """Read a picture as a viewer shows it, at the file's full depth.
 
     It is turned upright, palettes and CMYK become RGB, and transparent parts get a background that
-    contrasts with the rest. A file that is damaged, too large or a stack of pages is a ValueError
-    that names it and the cause. One that cannot be opened is the usual OSError.
+    contrasts with the rest.
+
+    Parameters
+    ----------
+    path
+        The name of a file, or its content as bytes.
+    page
+        Which page of a stack or frame of an animation to read, from 0.
+    band
+        Which band or colour channel to read, from 0.
+    nodata
+        Pixels that have this value in every channel are missing. By default it is the value that a
+        GeoTIFF declares. NaN sets that aside.
+
+    Returns
+    -------
+    numpy.ndarray
+        (H, W) or (H, W, 3), in the file's own dtype, and masked if any pixel holds no data. If the
+        file has a georeference or a resolution, the array has the attributes `transform`, `crs` and
+        `pixel_size` (millimetres in x and y), which detectors pass on to their results. Copies,
+        `astype` and arithmetic keep them; crops, flips and all else drop them.
+
+    Raises
+    ------
+    ValueError
+        If the file is damaged or too large, or has several pages or bands and none is chosen.
+    OSError
+        If it cannot be opened.
+
+    Examples
+    --------
+    >>> read_image(b"P2 3 2 15  0 5 10  15 10 5")
+    array([[ 0,  5, 10],
+           [15, 10,  5]], dtype=uint8)
     """
-    if not isinstance(path, str | os.PathLike):
-        raise TypeError(f"path must be the name of a file, not {type(path).__name__}")
-    path = Path(path)
-    with path.open("rb") as file:
-        is_tiff = file.read(4) in TIFF_SIGNATURES
-    try:
-        pixels = _decode_tiff(path) if is_tiff else _decode_other(path)
-    except Exception as error:  # each decoder has its own errors
-        explained = type(error) is ValueError and str(error).startswith(("it ", "image has"))
-        cause = error if explained else f"it is truncated or damaged ({error})"
-        raise ValueError(f"cannot read {path}: {cause}") from error
-    if pixels.ndim == 3 and pixels.shape[2] in (2, 4):
-        pixels = flatten_alpha(
-            pixels[..., :-1] if pixels.shape[2] == 4 else pixels[..., 0], pixels[..., -1]
-        )
-    if pixels.ndim == 3 and pixels.shape[2] == 1:
-        pixels = pixels[..., 0]
-    return np.require(pixels, pixels.dtype.newbyteorder("="), ["C", "W"])
+    with _opened(path) as decoder:
+        page = _choose("page", page, decoder.page_count)
+        with _decoding():
+            shape, bands = decoder.shape(page), decoder.count_bands(page)
+        check_size(*shape)
+        band = _choose("band", band, bands) if bands else band
+        with _decoding():
+            decoded = decoder.decode(page)
+        return _assemble(decoded, band, nodata)
+
+
+def list_planes(path: Source) -> list[dict[str, int]]:
+    """The `page` and `band` with which `read_image` gives each image in a file; [{}] for just one."""
+    with _opened(path) as decoder, _decoding():
+        pages = [{"page": page} for page in range(decoder.page_count)]
+        return [
+            (page if len(pages) > 1 else {}) | band
+            for page in pages
+            for band in [{"band": band} for band in range(decoder.count_bands(**page))] or [{}]
+        ]

@@ -1,6 +1,9 @@
 """Files that are written whole or not at all."""
 
 import contextlib
+import errno
+import os
+import shutil
 import uuid
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,14 +14,22 @@ PARTIAL_PATTERN = ".acontrario-*.partial"
 
 @contextlib.contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
-    """Write beside `path`, and take its place only once all is written."""
-    if not path.parent.is_dir():
-        raise FileNotFoundError(f"cannot write {path}: there is no folder {path.parent}")
-    partial = path.with_name(PARTIAL_PATTERN.replace("*", uuid.uuid4().hex))
+    """Write beside `path`, and take its place only once all is written.
+
+    As with a plain write, a symbolic link is followed, and a file keeps its permissions.
+    """
+    target = Path(os.path.realpath(path))
+    if not target.parent.is_dir():
+        raise FileNotFoundError(f"cannot write {path}: there is no folder {target.parent}")
+    if os.path.lexists(target) and not target.is_file():
+        raise FileExistsError(errno.EEXIST, "it exists, and is not a file", str(path))
+    partial = target.with_name(PARTIAL_PATTERN.replace("*", uuid.uuid4().hex))
     try:
         with partial.open("xb") as file:
+            if target.exists():
+                shutil.copymode(target, partial)
             yield file
-        partial.replace(path)
+        partial.replace(target)
     finally:
         partial.unlink(missing_ok=True)
 
