@@ -3,25 +3,38 @@
 import base64
 import io
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from PIL import Image, ImageColor, ImageDraw
+from PIL import Image, ImageColor
 
-from .._compute.arrays import Array, as_complex
+from .._compute.arrays import Array, as_complex, as_pairs
 from ..geometry.raster import label_pixels
 from ..image.checking import check_image
 from ..image.quantization import robust_range
 from ..results.breakings import Breakings
 from ..results.curves import Curves
-from ..results.result import Result
+from ..results.result import Presentable
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 VERMILION, BLUE, GREEN, ORANGE = "#D55E00", "#0072B2", "#009E73", "#E69F00"
 SKY, PURPLE, BLACK = "#56B4E9", "#CC79A7", "#000000"
 CURVE_COLOR, CORNER_COLOR, TERMINATOR_COLOR = VERMILION, BLUE, GREEN
+SKETCH_COLORS = {"edges": BLACK, "lines": VERMILION, "spots": GREEN, "junctions": BLUE}
+JUNCTION_MARKERS = {"L": "o", "T": "^", "X": "D"}
 MARKER_RADIUS = 4
+# The outline of each marker, under matplotlib's name for it, around 0 and with y downward.
+MARKERS = {
+    name: radius * np.exp(1j * (first + 2 * np.pi * np.arange(sides + 1) / sides))
+    for name, (sides, radius, first) in {
+        "o": (12, 1.0, 0.0),
+        "s": (4, 1.3, np.pi / 4),
+        "^": (3, 1.4, -np.pi / 2),
+        "D": (4, 1.3, 0.0),
+        ".": (4, 0.25, 0.0),
+    }.items()
+}
 
 
 class View(NamedTuple):
@@ -34,16 +47,53 @@ class View(NamedTuple):
 
 
 class Layer(NamedTuple):
-    result: Curves | Breakings
+    """A result in one style. Without a colour, it takes the styles of `layers_of`."""
+
+    result: Any
     color: str | None = None
-    bold: bool = False  # curves two pixels wide
+    label: str = ""  # what a legend calls it
+    marker: str = ""  # a key of MARKERS, to mark the points in place of joining them
+    width: float = 1  # of the stroke, in pixels
 
 
-def view_of(result: Curves | Breakings) -> View:
+def _layers_of_breakings(points: Breakings) -> list[Layer]:
+    if "shapes" in points.columns:
+        color = SKETCH_COLORS["junctions"]
+        return [
+            Layer(points[points.shapes == shape], color, f"{shape} junctions", marker, 2)
+            for shape, marker in JUNCTION_MARKERS.items()
+        ]
+    return [
+        Layer(points.corners, CORNER_COLOR, "corners", "o", 2),
+        Layer(points.terminators, TERMINATOR_COLOR, "terminators", "s", 2),
+    ]
+
+
+def layers_of(result: Presentable) -> list[Layer]:
+    """Any result as layers in the standard colours and markers, from the bottom up."""
+    layers = []
+    for name, part in result.layers.items():
+        if isinstance(part, Breakings):
+            layers += _layers_of_breakings(part)
+        elif part is not result:
+            layers.append(Layer(part, SKETCH_COLORS[name], name))
+        elif "is_hole" in part.columns:
+            layers.append(Layer(part[~part.is_hole], CURVE_COLOR, name))
+            layers.append(Layer(part[part.is_hole], BLUE, "holes"))
+        else:
+            layers.append(Layer(part, CURVE_COLOR, name))
+    return layers
+
+
+def view_of(result: Presentable) -> View:
     """The image that a result comes from or, without one, a box around its points."""
     if result.image_shape is not None:
         return View(-0.5, -0.5, max(result.image_shape[1], 1), max(result.image_shape[0], 1))
-    points = (result.polylines() if isinstance(result, Curves) else result).points
+    parts = [
+        (part.polylines() if isinstance(part, Curves) else part).points
+        for part in result.layers.values()
+    ]
+    points = parts[0] if len(parts) == 1 else np.concatenate(parts)
     finite = np.isfinite(as_complex(points))
     if not finite.any():
         return View(0.0, 0.0, 1.0, 1.0)
@@ -70,6 +120,46 @@ def displayable(image: ArrayLike) -> Array:
     return np.nan_to_num(values, copy=False, nan=255).clip(0, 255).round().astype(np.uint8)
 
 
+def backdrop(image: Image.Image | None, view: View, zoom: float, fade: float) -> Image.Image:
+    """A part of an image at `zoom` pixels per pixel, faded toward white; white without an image."""
+    size = max(round(view.width * zoom), 1), max(round(view.height * zoom), 1)
+    if image is None or 0 in image.size:
+        return Image.new("RGB", size, "white")
+    corner = np.add(view[:2], 0.5)
+    box = np.clip([corner, corner + view[2:]], 0, image.size).ravel().tolist()
+    resample = Image.Resampling.NEAREST if zoom >= 1 else Image.Resampling.BOX
+    picture = image.resize(size, resample, tuple(box))
+    return picture.point(lambda value: round(value + fade * (255 - value))).convert("RGB")
+
+
+def _stroke(curves: Curves, picture: Image.Image, view: View, zoom: float, width: int) -> Array:
+    """True in the pixels of a picture that the curves cover."""
+    # The stroke grows to the right and downward, so it starts half its width the other way.
+    origin = complex(view.left, view.top) + width / 2 * (1 + 1j) / zoom
+    covered = label_pixels(curves, picture.size[::-1], origin=origin, zoom=zoom) >= 0
+    for _ in range(width - 1):
+        covered[1:] |= covered[:-1]
+        covered[:, 1:] |= covered[:, :-1]
+    return covered
+
+
+def paint(
+    picture: Image.Image, layers: Sequence[Layer], view: View, zoom: float, ratio: float = 1
+) -> Image.Image:
+    """Paint layers into a picture of that view. Strokes and markers are enlarged by `ratio`."""
+    for layer in layers:
+        for result, color, _, marker, width in [layer] if layer.color else layers_of(layer.result):
+            if not len(result.points):
+                continue
+            if marker:
+                outline = MARKERS[marker] * (MARKER_RADIUS * ratio / zoom)
+                points = (as_complex(result.points)[:, None] + outline).ravel()
+                result = Curves(as_pairs(points), np.arange(0, len(points) + 1, len(outline)))
+            covered = _stroke(result, picture, view, zoom, max(round(width * ratio), 1))
+            picture.paste(ImageColor.getrgb(color or CURVE_COLOR), mask=Image.fromarray(covered))
+    return picture
+
+
 def render(
     layers: Sequence[Layer],
     view: View,
@@ -78,42 +168,18 @@ def render(
     fade: float = 0.35,
 ) -> Image.Image:
     """Paint layers over a part of an image, at `zoom` pixels per unit of length."""
-    size = max(round(view.width * zoom), 1), max(round(view.height * zoom), 1)
-    pixels = None if image is None else displayable(image)
-    if pixels is None or pixels.size == 0:
-        picture = Image.new("RGB", size, "white")
-    else:
-        left, top = view.left + 0.5, view.top + 0.5
-        box = (
-            left,
-            top,
-            min(left + view.width, pixels.shape[1]),
-            min(top + view.height, len(pixels)),
-        )
-        resample = Image.Resampling.NEAREST if zoom >= 1 else Image.Resampling.BOX
-        picture = Image.fromarray(pixels).resize(size, resample, box)
-        picture = picture.point(lambda value: round(value + fade * (255 - value))).convert("RGB")
-    origin = complex(view.left + 0.5 / zoom, view.top + 0.5 / zoom)
-    for result, color, bold in layers:
-        if isinstance(result, Curves):
-            painted = label_pixels(result, size[::-1], origin=origin, zoom=zoom) >= 0
-            if bold:
-                painted[1:] |= painted[:-1]
-                painted[:, 1:] |= painted[:, :-1]
-            picture.paste(ImageColor.getrgb(color or CURVE_COLOR), mask=Image.fromarray(painted))
-            continue
-        pen, centres = ImageDraw.Draw(picture), (result.points - (origin.real, origin.imag)) * zoom
-        for (x, y), ends in zip(centres.tolist(), result.is_terminator, strict=True):
-            marker, default = (
-                (pen.rectangle, TERMINATOR_COLOR) if ends else (pen.ellipse, CORNER_COLOR)
-            )
-            box = x - MARKER_RADIUS, y - MARKER_RADIUS, x + MARKER_RADIUS, y + MARKER_RADIUS
-            marker(box, outline=color or default, width=2)
-    return picture
+    pixels = None if image is None else Image.fromarray(displayable(image))
+    return paint(backdrop(pixels, view, zoom, fade), layers, view, zoom)
 
 
-def thumbnail_uri(result: Result) -> str:
-    assert isinstance(result, Curves | Breakings)
-    view, buffer = view_of(result), io.BytesIO()
-    render([Layer(result)], view, 480 / max(view.width, view.height)).save(buffer, "PNG")
-    return "data:image/png;base64," + base64.b64encode(buffer.getvalue()).decode()
+def as_png(picture: Image.Image) -> str:
+    """A picture as the base64 text that notebooks and pages hold."""
+    buffer = io.BytesIO()
+    picture.save(buffer, "PNG")
+    return base64.b64encode(buffer.getvalue()).decode()
+
+
+def thumbnail_uri(result: Presentable) -> str:
+    view = view_of(result)
+    picture = render([Layer(result)], view, 480 / max(view.width, view.height))
+    return f"data:image/png;base64,{as_png(picture)}"

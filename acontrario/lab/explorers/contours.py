@@ -68,11 +68,11 @@ class ContourExplorer(ImageExplorer):
             counts.append(f"{len(self.chain(image)):,} candidates, in grey")
         for scale, (color, name) in list(SCALE_COLORS.items())[: values.scales]:
             part = result if result.scales is None else result[result.scales == scale]
-            layers.append(Layer(part, color, bold=True))
+            layers.append(Layer(part, color, width=2))
             counts += [f"{len(part):,} at scale {scale}, in {name}"] * (values.scales > 1)
         if tolerance:
             joints = Curves(result.points, list(range(len(result.points) + 1)))  # type: ignore[arg-type]
-            layers.append(Layer(joints, BLACK, bold=True))
+            layers.append(Layer(joints, BLACK, width=2))
         return Frame(
             self.draw(image, layers, zoomed_view(image.shape, values)),
             "; ".join(counts),

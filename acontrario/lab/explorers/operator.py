@@ -85,7 +85,7 @@ class OperatorExplorer(ImageExplorer):
 
         layers = [
             Layer(as_curves(curve), BLACK),
-            Layer(as_curves(operator.arc), "white", bold=True),
+            Layer(as_curves(operator.arc), "white", width=2),
         ]
         detail = self.draw(image, layers, near, PANEL)
         pen = ImageDraw.Draw(detail)

@@ -75,9 +75,9 @@ class ScaleSpaceExplorer(Explorer):
         )
         view = _landscape(view_of(as_curves(start)))
         layers = [
-            Layer(as_curves(start), BLUE, bold=True),
+            Layer(as_curves(start), BLUE, width=2),
             Layer(as_curves(polygon), VERMILION),
-            Layer(Curves(polygon, np.arange(len(polygon) + 1)), BLACK, bold=True),
+            Layer(Curves(polygon, np.arange(len(polygon) + 1)), BLACK, width=2),
         ]
         counts = (
             f"{len(angles):,} angles, at Kolmogorov distance {_kolmogorov_distance(angles):.3f} "
