@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from .._compute.arrays import Floats
+from .._compute.arrays import Array, read_only
 from .._compute.jit import kernel, subkernel
 from .._compute.threads import map_chunks, row_chunks
 
@@ -21,55 +21,60 @@ def _mirror(index: int, size: int) -> int:
     return index if index < size else 2 * size - 1 - index
 
 
-@kernel
-def _blur_rows(image: Floats, blurred: Floats, start: int, stop: int) -> None:
+@subkernel
+def blur_row(image: Array, y: int, taps: tuple[float, ...], line: Array, out: Array) -> None:
+    """Blur one row into `out`, in the precision of `line`, which has room for two margins."""
     height, width = image.shape
-    line = np.empty(width + 2 * RADIUS)
+    centre, real = image[y], line.dtype.type
+    up1, down1 = image[_mirror(y - 1, height)], image[_mirror(y + 1, height)]
+    up2, down2 = image[_mirror(y - 2, height)], image[_mirror(y + 2, height)]
+    up3, down3 = image[_mirror(y - 3, height)], image[_mirror(y + 3, height)]
+    up4, down4 = image[_mirror(y - 4, height)], image[_mirror(y + 4, height)]
+    for x in range(width):
+        line[x + RADIUS] = (
+            taps[0] * real(centre[x])
+            + taps[1] * (real(up1[x]) + down1[x])
+            + taps[2] * (real(up2[x]) + down2[x])
+            + taps[3] * (real(up3[x]) + down3[x])
+            + taps[4] * (real(up4[x]) + down4[x])
+        )
+    for k in range(RADIUS):
+        line[k] = line[RADIUS + _mirror(k - RADIUS, width)]
+        line[RADIUS + width + k] = line[RADIUS + _mirror(width + k, width)]
+    for x in range(width):
+        out[x] = (
+            taps[0] * line[x + 4]
+            + taps[1] * (line[x + 3] + line[x + 5])
+            + taps[2] * (line[x + 2] + line[x + 6])
+            + taps[3] * (line[x + 1] + line[x + 7])
+            + taps[4] * (line[x] + line[x + 8])
+        )
+
+
+@kernel
+def _blur_rows(
+    image: Array, taps: tuple[float, ...], blurred: Array, start: int, stop: int
+) -> None:
+    line = np.empty(image.shape[1] + 2 * RADIUS, blurred.dtype)
     for y in range(start, stop):
-        centre, out = image[y], blurred[y]
-        up1, down1 = image[_mirror(y - 1, height)], image[_mirror(y + 1, height)]
-        up2, down2 = image[_mirror(y - 2, height)], image[_mirror(y + 2, height)]
-        up3, down3 = image[_mirror(y - 3, height)], image[_mirror(y + 3, height)]
-        up4, down4 = image[_mirror(y - 4, height)], image[_mirror(y + 4, height)]
-        for x in range(width):
-            line[x + RADIUS] = (
-                TAPS[0] * centre[x]
-                + TAPS[1] * (up1[x] + down1[x])
-                + TAPS[2] * (up2[x] + down2[x])
-                + TAPS[3] * (up3[x] + down3[x])
-                + TAPS[4] * (up4[x] + down4[x])
-            )
-        for k in range(RADIUS):
-            line[k] = line[RADIUS + _mirror(k - RADIUS, width)]
-            line[RADIUS + width + k] = line[RADIUS + _mirror(width + k, width)]
-        for x in range(width):
-            out[x] = (
-                TAPS[0] * line[x + 4]
-                + TAPS[1] * (line[x + 3] + line[x + 5])
-                + TAPS[2] * (line[x + 2] + line[x + 6])
-                + TAPS[3] * (line[x + 1] + line[x + 7])
-                + TAPS[4] * (line[x] + line[x + 8])
-            )
+        blur_row(image, y, taps, line, blurred[y])
 
 
-def _blur_all(image: Floats, workers: int) -> Floats:
-    blurred = np.empty(image.shape)
-    if image.size:
-        bands = row_chunks(image.shape, workers)
-        map_chunks(lambda start, stop: _blur_rows(image, blurred, start, stop), bands, workers)
-    return blurred
-
-
-def blur(image: Floats, valid_pixels: int, workers: int) -> Floats:
+def blur(image: Array, valid_pixels: int, workers: int, out: Array | None = None) -> Array:
     """Blur the valid pixels. Where they hold under half of the kernel's weight, the result is NaN.
 
     So a dead pixel does not cut a contour, and the rim of a larger hole acts as an image border.
+    The result is float64, or else is computed in the precision of `out` and written there.
     """
-    if valid_pixels == image.size:
-        return _blur_all(image, workers)
-    valid = ~np.isnan(image)
-    blurred = _blur_all(np.where(valid, image, 0.0), workers)
-    weights = _blur_all(valid.astype(np.float64), workers)
-    weights[weights < 0.5] = np.nan
-    blurred /= weights
+    blurred = np.empty(image.shape) if out is None else out
+    if valid_pixels < image.size:
+        valid = ~np.isnan(image)
+        blur(np.where(valid, image, 0), image.size, workers, blurred)
+        weights = blur(valid.astype(image.dtype), image.size, workers, np.empty_like(blurred))
+        weights[weights < 0.5] = np.nan
+        blurred /= weights
+    elif image.size:
+        source, taps = read_only(image), tuple(np.array(TAPS, blurred.dtype))
+        bands = row_chunks(image.shape, workers)
+        map_chunks(lambda *band: _blur_rows(source, taps, blurred, *band), bands, workers)
     return blurred
