@@ -1,0 +1,1 @@
+"""Centre lines of dark and bright lines, with their widths, as a graph."""
