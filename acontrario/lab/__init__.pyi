@@ -27,6 +27,7 @@ from .measures import Estimate as Estimate
 from .measures import agreement as agreement
 from .measures import best_time as best_time
 from .measures import distances as distances
+from .measures import distinct_points as distinct_points
 from .measures import mean_estimate as mean_estimate
 from .measures import overlap as overlap
 from .measures import proportion_estimate as proportion_estimate

@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import special
+from scipy import ndimage, special
 from scipy.spatial import KDTree
 
 from .._compute.arrays import Array, Floats
+from ..results.breakings import Breakings
 from ..results.curves import Curves
 
 
@@ -82,20 +83,61 @@ def agreement(points: Any, others: Any, *, tolerance: float) -> float:
     return float(near.mean()) if near.size else math.nan
 
 
-def overlap(these: Curves | Array, those: Curves | Array, *, tolerance: float = 2.0) -> float:
-    """The share of the pixels of `these` within `tolerance` of one of `those`, or NaN if empty.
+def overlap(
+    these: Curves | Array,
+    those: Curves | Array,
+    *,
+    tolerance: float = 2.0,
+    above_chance: bool = False,
+) -> float:
+    """The share of the pixels of `these` that are near a pixel of `those`.
 
-    Each is curves from an image, or a boolean map. Counting pixels gives a bundle of level lines
-    the weight of one edge.
+    Counting pixels gives a bundle of level lines the weight of one edge.
 
-    >>> overlap(np.eye(4, dtype=bool), np.ones((1, 4), bool), tolerance=1)
-    0.5
+    Parameters
+    ----------
+    these, those
+        Curves from an image, or boolean maps of the same shape.
+    tolerance
+        The largest distance that is near, in pixels.
+    above_chance
+        Rescale the share so that pixels drawn at random score 0, while 1 stays the best.
+
+    Returns
+    -------
+    float
+        NaN if `these` is empty.
+
+    Examples
+    --------
+    >>> diagonal, top = np.eye(4, dtype=bool), np.arange(16).reshape(4, 4) < 4
+    >>> overlap(diagonal, top, tolerance=1), overlap(diagonal, top, tolerance=1, above_chance=True)
+    (0.5, 0.0)
     """
     ours, theirs = (
-        np.argwhere(each.rasterize() if isinstance(each, Curves) else each)
-        for each in (these, those)
+        each.rasterize() if isinstance(each, Curves) else each for each in (these, those)
     )
-    return agreement(ours, theirs, tolerance=tolerance)
+    y, x = np.indices((2 * int(tolerance) + 1,) * 2) - int(tolerance)
+    near = ndimage.binary_dilation(theirs, np.hypot(x, y) <= tolerance)
+    chance = near.mean() if above_chance else 0
+    if not ours.any() or chance == 1:
+        return math.nan
+    return float((near[ours].mean() - chance) / (1 - chance))
+
+
+def distinct_points(breakings: Breakings, *, radius: float) -> Floats:
+    """One (x, y) for each place, best first: a point hides the weaker ones within `radius`.
+
+    The published method reports a corner once for each level line and sample. A score must count it
+    once.
+    """
+    points = breakings.points[np.argsort(breakings.log_nfa, kind="stable")]
+    tree, hidden, kept = KDTree(points), np.zeros(len(points), bool), []
+    for index, point in enumerate(points):
+        if not hidden[index]:
+            kept.append(index)
+            hidden[tree.query_ball_point(point, radius)] = True
+    return np.asarray(points[kept])
 
 
 def best_time(function: Callable[[], Any], *, repeats: int = 3) -> float:

@@ -166,7 +166,7 @@ class Report:
             finding._replace(
                 place=place,
                 paper_value=paper,
-                default_value="" if defaults is None else describe(defaults),
+                default_value=describe(defaults),
                 why=why if finding.verdict in ("differs", "inconclusive") else "",
                 timed=timed,
             )
@@ -188,7 +188,15 @@ class Report:
         self._state(finding._replace(timed=timed))
 
     def measurement(
-        self, statement: str, measured: Measured, *, unit: str = "", data: str = ""
+        self,
+        statement: str,
+        measured: Measured,
+        *,
+        defaults: Measured | None = None,
+        unit: str = "",
+        data: str = "",
+        timed: bool = False,
     ) -> None:
-        """Record a value that nobody promised, and that therefore gets no verdict."""
-        self._state(judge("measurement", statement, measured, -math.inf, math.inf, unit, data))
+        """Record a value that nobody promised, so with no verdict. The rest is as for `claim`."""
+        finding = judge("measurement", statement, measured, -math.inf, math.inf, unit, data)
+        self._state(finding._replace(default_value=describe(defaults), timed=timed))

@@ -84,12 +84,14 @@ def _values(measured: Measured) -> Floats:
     return np.concatenate([np.empty(0), *map(np.ravel, _groups(measured))])
 
 
-def describe(measured: Measured, digits: int = 3) -> str:
+def describe(measured: Measured | None, digits: int = 3) -> str:
     """The value, or the range of the values over the seeds and pictures.
 
     >>> describe([0.5, 0.25, 1 / 3]), describe({"camera": 1200, "coins": math.nan})
     ('0.25 to 0.5', '1200 (1 of 2 undefined)')
     """
+    if measured is None:
+        return ""
     values = _values(measured)
     known = values[~np.isnan(values)]
     if not known.size:

@@ -28,7 +28,13 @@ CLAIM_COLUMNS = {
     "Our defaults": "default_value",
 } | _VALUE
 PROMISE_COLUMNS = {"Promise": "statement", "Measured": "value"} | _VALUE
-MEASUREMENT_COLUMNS = {"Quantity": "statement", "Measured": "value", "Unit": "unit", "Data": "data"}
+MEASUREMENT_COLUMNS = {
+    "Quantity": "statement",
+    "Measured": "value",
+    "Our defaults": "default_value",
+    "Unit": "unit",
+    "Data": "data",
+}
 
 
 def _link(output: Path, name: str) -> str:
