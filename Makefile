@@ -15,14 +15,14 @@ figures: setup
 	$(BIN)/acontrario reproduce
 
 lab: setup
-	$(BIN)/acontrario lab
+	$(BIN)/acontrario lab $(DIR)
 
 test: setup
 	$(BIN)/pytest
 
 # Needs Chromium, as `chromium` on PATH or at the path in CHROMIUM.
 test-browser: setup
-	$(BIN)/pytest -m browser tests/test_browser.py
+	$(BIN)/pytest -m browser tests
 
 lint: .venv/installed
 	$(BIN)/ruff check .

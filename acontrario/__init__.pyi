@@ -27,7 +27,7 @@ from .nfa.maximality import maximal_runs as maximal_runs
 from .nfa.tails import log_binomial_tail as log_binomial_tail
 from .nfa.tails import log_mann_whitney_tail as log_mann_whitney_tail
 from .nfa.tails import log_normal_tail as log_normal_tail
-from .output.formats import load as load
+from .output.npz import load as load
 from .results.breakings import Breakings as Breakings
 from .results.curves import Curves as Curves
 from .results.curves import as_curves as as_curves

@@ -24,7 +24,7 @@ import acontrario as ac
 from acontrario import lab
 from acontrario._compute.arrays import Array
 from acontrario.lab import scenes
-from acontrario.output.formats import WRITERS
+from acontrario.output.formats import FORMATS
 
 Cases = dict[str, Callable[[], Any]]
 
@@ -126,7 +126,7 @@ def of_curves(given: Any, folder: Path) -> Cases:
         "plot and draw": partial(draw, curves),
         **{
             f"save .{suffix}": partial(curves.save, folder / f"curves.{suffix}")
-            for suffix in WRITERS
+            for suffix in FORMATS
         },
         "load": partial(ac.load, folder / "curves.npz"),
     }

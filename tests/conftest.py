@@ -16,7 +16,9 @@ ROOT = Path(__file__).parents[1]
 DETECTORS = {
     "edge_curves": ac.edge_curves,
     "smooth_contours": ac.smooth_contours,
-    "pyramid": lambda image, **options: ac.smooth_contours(image, scales=3, color=True, **options),
+    "one scale": lambda image, **options: ac.smooth_contours(
+        image, scales=1, color=False, **options
+    ),
     "level_lines": ac.level_lines,
     "contrasted_edges": ac.contrasted_edges,
     "good_continuations": lambda image, workers=None, **options: ac.good_continuations(

@@ -10,7 +10,7 @@ import numpy as np
 from scipy import ndimage
 
 import acontrario as ac
-from acontrario.output.formats import WRITERS
+from acontrario.output.formats import FORMATS
 
 DTYPES = [
     "?",
@@ -152,7 +152,7 @@ def one_round(random, folder):
         ]
     result = pick(random, *results, ac.as_curves(curves))
     if result is not None:
-        attempt(result.save, folder / f"result.{pick(random, *WRITERS)}")
+        attempt(result.save, folder / f"result.{pick(random, *FORMATS)}")
         attempt(result._repr_html_)
         attempt(ac.best_per_pixel, result)
 

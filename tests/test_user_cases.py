@@ -14,7 +14,7 @@ from skimage.color import rgb2gray
 import acontrario as ac
 from acontrario import lab
 from acontrario.lab import scenes
-from acontrario.output.formats import WRITERS
+from acontrario.output.formats import FORMATS
 
 
 def test_a_vertical_step_runs_upward(edge_detector):
@@ -175,7 +175,7 @@ def test_nothing_gives_an_empty_result_that_plots_and_saves(detector, image, tmp
     result = detector(image)
     assert len(result) == 0 and result.points.shape == (0, 2) and "<img" in result._repr_html_()
     plt.close(result.plot().figure)
-    for suffix in WRITERS:
+    for suffix in FORMATS:
         result.save(tmp_path / f"empty.{suffix}")
     assert_same(ac.load(tmp_path / "empty.npz"), result)
 

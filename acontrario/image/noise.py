@@ -10,12 +10,13 @@ from typing import NamedTuple
 import numpy as np
 
 from .._compute.arrays import Array, Floats, Integers, read_only
-from .._compute.jit import integer, kernel
+from .._compute.jit import integer, kernel, subkernel
 from .blur import RADIUS, TAPS
 from .quantization import ROUNDING as ROUNDING
 
 PATCH, MOST_PATCHES_ACROSS = 8, 32  # D is sampled in a grid of square patches
 NORMAL_MEDIAN = 0.6745  # of |Z|
+LEAST_ISOTROPY = 0.55  # of noise in a patch, up to a blur of 4 px; see `benchmarks/constants.py`
 FLAT = 1e-3  # in counts: a smaller D is an error of arithmetic, and has no sign
 
 
@@ -55,41 +56,59 @@ def _tabulate_blurs() -> tuple[Floats, Floats, Floats]:
 _BLURS, _CORRELATIONS, _SHARES = _tabulate_blurs()
 
 
+@subkernel
+def _difference(pixels: Array, line: Floats, d: Floats) -> None:
+    """D in the patch that starts RADIUS pixels into these."""
+    for y in range(PATCH):
+        for x in range(len(line)):
+            line[x] = TAPS[0] * pixels[y + RADIUS, x]
+            for k in range(1, RADIUS + 1):
+                line[x] += TAPS[k] * (1.0 * pixels[y + RADIUS - k, x] + pixels[y + RADIUS + k, x])
+        for x in range(PATCH):
+            d[y, x] = pixels[y + RADIUS, x + RADIUS] - TAPS[0] * line[x + RADIUS]
+            for k in range(1, RADIUS + 1):
+                d[y, x] -= TAPS[k] * (line[x + RADIUS - k] + line[x + RADIUS + k])
+
+
+@subkernel
+def _isotropic_part(d: Floats) -> float:
+    """The deviation of D in a patch, times the root of the share that has no main direction."""
+    power = total = 0.0
+    oriented = 0j
+    for y in range(PATCH - 1):
+        for x in range(PATCH - 1):
+            gradient = complex(d[y + 1, x + 1] - d[y, x], d[y + 1, x] - d[y, x + 1])
+            oriented += gradient * gradient
+            total += gradient.real**2 + gradient.imag**2
+    for value in d.flat:
+        power += value * value / PATCH**2
+    return math.sqrt(power * abs(1 - abs(oriented) / (total + 1e-300)))
+
+
 @kernel
 def _sample_difference(
-    plane: Array, tops: Integers, lefts: Integers, sizes: Array
-) -> tuple[int, float]:
-    """List |D| in the patches. Returns how many, and the mean product of neighbours' signs."""
-    side = PATCH + 2 * RADIUS
-    lines, d = np.empty((PATCH, side)), np.empty((PATCH, PATCH))
-    count = pairs = agreements = 0
-    for top in tops:
-        for left in lefts:
-            for y in range(PATCH):
-                for x in range(side):
-                    lines[y, x] = TAPS[0] * plane[top + y + RADIUS, left + x]
-                for k in range(1, RADIUS + 1):
-                    above, below = (
-                        plane[top + y + RADIUS - k, left:],
-                        plane[top + y + RADIUS + k, left:],
-                    )
-                    for x in range(side):
-                        lines[y, x] += TAPS[k] * (np.float64(above[x]) + below[x])
-                for x in range(PATCH):
-                    d[y, x] = (
-                        plane[top + y + RADIUS, left + x + RADIUS] - TAPS[0] * lines[y, x + RADIUS]
-                    )
-                    for k in range(1, RADIUS + 1):
-                        d[y, x] -= TAPS[k] * (lines[y, x + RADIUS - k] + lines[y, x + RADIUS + k])
-                    sizes[count] = abs(d[y, x])
-                    count += d[y, x] == d[y, x]
-                    d[y, x] = integer(d[y, x] > FLAT) - integer(d[y, x] < -FLAT)
-            for y in range(PATCH):
-                for x in range(PATCH - 1):
-                    across, down = integer(d[y, x] * d[y, x + 1]), integer(d[x, y] * d[x + 1, y])
-                    agreements += across + down
-                    pairs += abs(across) + abs(down)
-    return count, agreements / max(pairs, 1)
+    plane: Array, tops: Integers, lefts: Integers, sizes: Array, isotropic: Floats
+) -> float:
+    """List |D| and each patch's isotropic part. Returns the mean product of neighbours' signs."""
+    line, d = np.empty(PATCH + 2 * RADIUS), np.empty((PATCH, PATCH))
+    pairs = agreements = 0.0
+    for patch in range(len(isotropic)):
+        _difference(plane[tops[patch // len(lefts)] :, lefts[patch % len(lefts)] :], line, d)
+        isotropic[patch] = _isotropic_part(d)
+        for y in range(PATCH):
+            for x in range(PATCH):
+                sizes[patch, y, x] = abs(d[y, x])
+                d[y, x] = integer(d[y, x] > FLAT) - integer(d[y, x] < -FLAT)
+        for y in range(PATCH):
+            for x in range(PATCH - 1):
+                across, down = d[y, x] * d[y, x + 1], d[x, y] * d[x + 1, y]
+                agreements, pairs = agreements + across + down, pairs + abs(across) + abs(down)
+    return agreements / max(pairs, 1)
+
+
+def _median(values: Array) -> float:
+    known = values[values == values]
+    return float(np.partition(known, len(known) // 2)[len(known) // 2]) if len(known) else math.inf
 
 
 def _patch_starts(size: int) -> Integers:
@@ -105,11 +124,13 @@ def measure_noise(plane: Array) -> Noise:
     if min(plane.shape) < PATCH + 2 * RADIUS:
         plane = np.pad(plane, PATCH, mode="symmetric") if plane.size else np.zeros((16, 16))
     tops, lefts = map(_patch_starts, plane.shape)
-    sizes = np.empty(len(tops) * len(lefts) * PATCH**2, np.float32)
-    count, signs = _sample_difference(read_only(plane), tops, lefts, sizes)
-    median = float(np.partition(sizes[:count], count // 2)[count // 2]) if count else 0.0
-    if not median > FLAT:
+    isotropic = np.empty(len(tops) * len(lefts))
+    sizes = np.empty((len(isotropic), PATCH, PATCH), np.float32)
+    signs = _sample_difference(read_only(plane), tops, lefts, sizes, isotropic)
+    # Stripes or a chessboard can fill the image, but unlike noise they have a direction in each patch.
+    spread = min(_median(sizes) / NORMAL_MEDIAN, _median(isotropic) / LEAST_ISOTROPY)
+    if not FLAT < spread < math.inf:
         return Noise()
     correlation = math.sin(math.pi / 2 * signs)  # Sheppard's formula for a normal pair
     blur, share = (float(np.interp(correlation, _CORRELATIONS, each)) for each in (_BLURS, _SHARES))
-    return Noise(median / NORMAL_MEDIAN, correlation, blur, median / NORMAL_MEDIAN / share)
+    return Noise(spread, correlation, blur, spread / share)

@@ -1,7 +1,6 @@
 """The public functions of Smooth Contours."""
 
 import math
-import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,16 +10,18 @@ from numpy.typing import ArrayLike
 from ..._compute.arrays import Floats
 from ..._compute.checks import non_negative, one_of, positive, whole_number
 from ..._compute.threads import count_workers
+from ...image.channels import build_channels
 from ...image.checking import CheckedImage, check_image
+from ...image.pyramid import count_octaves
+from ...image.quantization import ROUNDING
 from ...results.curves import Curves, as_curves, split_at_gaps
-from .fast.regions import GAPS, WIDTHS
-from .fast.search import minimal_steps, tabulate_z_needed
-from .fast.validation import OFFSET, log_number_of_tests
+from . import paper
+from .paper import GAPS, OFFSET, WIDTHS
 from .plane import SEARCHES, Settings, candidates_of, detect_in_plane, difference_of
-from .scales import detect_in_pyramid
+from .scales import detect_in_planes, list_planes
 
 MAX_SCALES = 12
-DEFAULT_QUANTIZATION = 2.0  # in counts, as in the paper, to cover compression artifacts
+DEFAULT_QUANTIZATION = ROUNDING
 
 
 def operator_index(width: float, gap: int) -> int:
@@ -32,39 +33,8 @@ def operator_index(width: float, gap: int) -> int:
 
 def quantization_in_counts(quantization: float | None, image: CheckedImage) -> float:
     if quantization is None:
-        return DEFAULT_QUANTIZATION
+        return ROUNDING
     return min(non_negative("quantization", quantization) / image.scale.unit, 1e35)
-
-
-def _has_only_small_steps(counts: Floats) -> bool:
-    steps = (abs(np.diff(counts, axis=axis)) for axis in (0, 1))
-    largest = max(np.fmax.reduce(step, axis=None, initial=0) for step in steps)
-    return bool(0 < largest <= DEFAULT_QUANTIZATION)
-
-
-def _holds_small_labels(counts: Floats) -> bool:
-    """Whether each value fills regions, unlike the shades along a blurred edge, and some are 1 or 2."""
-    if not ((counts == 1) | (counts == 2)).any():
-        return False
-    values = np.nan_to_num(counts).clip(0, 255).astype(np.uint8)
-    repeats = np.bincount(values[1:][values[1:] == values[:-1]], minlength=256)
-    return bool((2 * repeats >= np.bincount(values.ravel(), minlength=256)).all())
-
-
-def _warn_of_labels(image: CheckedImage) -> None:
-    rows = image.counts[:: max(len(image.counts) // 8, 1)]  # which tell most images from labels
-    steps = abs(rows[:, 1:] - rows[:, :-1])
-    is_soft = not (steps > DEFAULT_QUANTIZATION).any()
-    is_flat = np.count_nonzero(steps) < steps.size / 5 and (rows == 0).any()
-    if (is_soft and _has_only_small_steps(image.counts)) or (
-        is_flat and _holds_small_labels(image.counts)
-    ):
-        warnings.warn(
-            "this image has steps no larger than the default quantization of "
-            f"{DEFAULT_QUANTIZATION * image.scale.unit:g}, which are taken for rounding: "
-            "if it is a label image, pass quantization=0",
-            stacklevel=3,
-        )
 
 
 def smooth_contours(
@@ -74,8 +44,8 @@ def smooth_contours(
     quantization: float | None = None,
     candidates: Curves | Sequence[ArrayLike] | None = None,
     search: str = "fast",
-    scales: int = 1,
-    color: bool = False,
+    scales: int | None = None,
+    color: bool | None = None,
     widths: Sequence[float] = WIDTHS,
     gaps: Sequence[int] = GAPS,
     mask: ArrayLike | None = None,
@@ -84,7 +54,8 @@ def smooth_contours(
     """Find the contours that are locally circular arcs with one side significantly brighter.
 
     The image less its blur, D, is compared on the two sides of each arc by the Mann-Whitney test.
-    Every point returned lies in a smooth segment whose operator has NFA <= `epsilon`.
+    Every point returned lies in a smooth segment whose operator has NFA <= `epsilon`. This is done
+    at every scale and in colour, under the noise measured there, and each edge is reported once.
 
     Parameters
     ----------
@@ -97,18 +68,16 @@ def smooth_contours(
         default is two steps of 8-bit or integer data, and 2/255 of the range of any other.
     candidates
         Curves to validate instead of `edge_curves(image)`, with the brighter side on their right.
-        The result's `sources` then index them.
+        They are tested at one grey scale, and the result's `sources` index them.
     search
-        "fast" takes linear time. "published" is the paper's Algorithm 1. "exhaustive" tests every
-        segment that could add a point. The last two are quadratic or worse in a chain's length.
+        "fast" takes linear time. "exhaustive" tests every segment that could add a point.
+        "published" is the paper's Algorithm 1 exactly: one grey scale, and white noise as the null
+        model. The last two are quadratic or worse in a chain's length.
     scales
-        The number of octaves to analyse, to find blurred edges too. They share `epsilon`, and each
-        edge is kept from the finest scale that finds it well. The result's `scales` are 1, 2, 4...
+        The number of octaves to analyse. The default is all that the image has, down to 32 px.
     color
-        Also analyse two opponent-colour channels, which share `epsilon` with luminance. The result's
-        `channels` are 0 for luminance, 1 with red on the right and green on the left, and 2 with
-        blue on the right and yellow on the left. A noisy JPEG has stripes in its blocks of colour,
-        which are found too unless `quantization` is raised.
+        Whether to analyse red-green and blue-yellow too, as is the default for a colour image.
+        `scales=1, color=False` is the paper's single grey scale.
     widths, gaps
         A subset of the operators to try. The number of tests still counts all six.
     mask
@@ -120,7 +89,9 @@ def smooth_contours(
     -------
     Curves
         Sub-pixel (x, y) chains with the brighter side on their right. `arcs` holds the operators
-        that validate them, and `log_nfa` the best of each contour's arcs.
+        that validate them, and `log_nfa` the best of each contour's arcs. `scales` is the size of
+        the pixels that a contour was found in: 1, 2, 4... `channels` is 0 for luminance, 1 with red
+        on the right and green on the left, and 2 with blue on the right and yellow on the left.
 
     References
     ----------
@@ -140,41 +111,41 @@ def smooth_contours(
     operators = {operator_index(width, gap) for width in widths for gap in gaps}
     if not operators:
         raise ValueError(f"widths and gaps must each hold a value, not {widths} and {gaps}")
-    scales = whole_number("scales", scales, minimum=1, maximum=MAX_SCALES)
-    color = bool(one_of("color", color, (False, True)))
-    if candidates is not None and (scales > 1 or color):
+    is_single = candidates is not None or search == "published"
+    if scales is not None:
+        scales = whole_number("scales", scales, minimum=1, maximum=MAX_SCALES)
+    color = not is_single if one_of("color", color, (None, False, True)) is None else bool(color)
+    if candidates is not None and (scales not in (None, 1) or color):
         raise ValueError(
             "candidates belong to one scale and one channel: leave out scales and color"
         )
-    checked = check_image(image, mask, color=color)
+    checked, workers = check_image(image, mask, color=color, dtype=None), count_workers(workers)
+    scales = scales or (1 if is_single else min(count_octaves(checked.shape), MAX_SCALES))
     quantum = quantization_in_counts(quantization, checked)
-    settings = Settings(
-        math.log10(epsilon),
-        OFFSET * quantum,
-        sum(1 << operator for operator in operators),
-        search,
-        count_workers(workers),
-    )
-    if quantization is None:
-        _warn_of_labels(checked)
+    if search == "published" and quantization is None:
+        quantum *= checked.step  # the paper takes the steps between labels for rounding
+    tried = sum(1 << operator for operator in operators)
+    settings = Settings(math.log10(epsilon), OFFSET * quantum, tried, search, workers)
+    pyramids = build_channels(checked, workers, scales)
+    planes = list_planes(pyramids, settings)
 
     pieces = None if candidates is None else split_at_gaps(as_curves(candidates, "candidates"))
-    if scales > 1 or color:
-        contours, tested = detect_in_pyramid(checked, scales, settings)
+    if search == "published" and len(planes) == 1:
+        plane = planes[0].octave.plane
+        contours, tested = detect_in_plane(plane, checked.valid_pixels, settings, pieces)
     else:
-        contours, tested = detect_in_plane(checked.counts, checked.valid_pixels, settings, pieces)
-    sources = None if pieces is None else pieces.sources[contours.sources]
+        contours, tested = detect_in_planes(planes, workers, pieces)
     parameters: dict[str, Any] = {
         "epsilon": epsilon,
         "quantization": quantum * checked.scale.unit,
         "search": search,
         "scales": scales,
-        "color": color,
+        "color": len(pyramids) > 1,
         "widths": sorted({WIDTHS[operator // 2] for operator in operators}),
         "gaps": sorted({operator % 2 for operator in operators}),
     }
     return contours._replace(
-        sources=sources,
+        sources=None if pieces is None else pieces.sources[contours.sources],
         kind="smooth contours",
         parameters=parameters,
         statistics={"arcs_tested": tested},
@@ -187,6 +158,18 @@ def edge_curves(
 ) -> Curves:
     """The candidates of Smooth Contours: Canny's edges with no threshold, chained and sub-pixel.
 
+    Parameters
+    ----------
+    image, mask, workers
+        As for `smooth_contours`.
+
+    Returns
+    -------
+    Curves
+        Chains with the brighter side on their right, at one grey scale.
+
+    Examples
+    --------
     >>> noise = np.random.default_rng(0).normal(size=(64, 64))
     >>> len(edge_curves(noise)) > 50, len(smooth_contours(noise))
     (True, 0)
@@ -199,7 +182,23 @@ def edge_curves(
 def difference_image(
     image: ArrayLike, *, mask: ArrayLike | None = None, workers: int | None = None
 ) -> Floats:
-    """D = J - G * J, the image less its blur, in the image's units and NaN where it is missing."""
+    """D = J - G * J, the image less its blur, on which Smooth Contours tests its arcs.
+
+    Parameters
+    ----------
+    image, mask, workers
+        As for `smooth_contours`.
+
+    Returns
+    -------
+    numpy.ndarray
+        (H, W) floats in the image's units, with NaN where pixels are missing.
+
+    Examples
+    --------
+    >>> difference_image([[0, 0, 0, 0, 0, 100, 100, 100, 100, 100]])[0, 3:7].round()
+    array([ -6., -30.,  30.,   6.])
+    """
     checked = check_image(image, mask)
     return checked.scale.unit * difference_of(
         checked.counts, checked.valid_pixels, count_workers(workers)
@@ -209,8 +208,22 @@ def difference_image(
 def minimal_length(pixels: int, *, epsilon: float = 1.0) -> int:
     """Equation (12): the shortest arc that can be meaningful in an image of so many pixels.
 
+    Parameters
+    ----------
+    pixels
+        The image's width times its height.
+    epsilon
+        How many false detections noise may give per image, on average.
+
+    Returns
+    -------
+    int
+        The length in pixels.
+
+    Examples
+    --------
     >>> minimal_length(512 * 512)
     12
     """
-    log_tests = log_number_of_tests(whole_number("pixels", pixels, minimum=1))
-    return minimal_steps(tabulate_z_needed(log_tests, math.log10(positive("epsilon", epsilon))))
+    pixels = whole_number("pixels", pixels, minimum=1)
+    return paper.minimal_length(pixels, positive("epsilon", epsilon))

@@ -4,59 +4,22 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..._compute.arrays import Array, Booleans, Complexes, as_complex, cyclic_ranges, offsets_of
-from ..._compute.jit import kernel, subkernel
-from ...geometry.neighbours import find_near, new_grid
-from ...geometry.tangents import unit_tangents
+from ..._compute.arrays import Booleans, cyclic_ranges, offsets_of
+from ...geometry.matching import match_points, mean_by_curve
 from ...results.curves import Curves
 from ...results.joining import concatenate
 
 # In pixels of the coarser plane. Blur pushes the two sides of a thin line about one pixel apart.
 SAME_EDGE = 1.5
-PARALLEL = 0.7  # least |cosine| between two views of one edge
-# Contours that barely pass, and find under this share of a coarser one, are mere fragments of it.
-WELL, SURE_LOG_NFA = 0.5, -8.0
+BORDER = 4  # in those pixels too: a plane has no contours this near the image's border
+# Noise no longer breaks an edge whose step is this many times the plane's noise and offset.
+# `benchmarks/constants.py` finds it.
+CLEAR_MARGIN = 4.0
+COVERED = 0.8  # the share of a fragment that lies along the contour that replaces it
 FEWEST_NEW_POINTS = 4
 
 
-@subkernel
-def _are_parallel(tangent: complex, other: complex) -> bool:
-    return abs(tangent.real * other.real + tangent.imag * other.imag) > PARALLEL
-
-
-@kernel
-def _repeats(
-    points: Complexes, tangents: Array, others: Complexes, their_tangents: Array, radius: float
-) -> Booleans:
-    grid = new_grid(others, radius)
-    repeats, found = np.zeros(len(points), np.bool_), np.empty(len(others) + 1, np.int32)
-    match = 0
-    for index in range(len(points)):
-        # Two views of one edge advance together, which spares most searches.
-        for k in range(max(match - 2, 0), min(match + 5, len(others))):
-            offset = others[k] - points[index]
-            if offset.real**2 + offset.imag**2 <= radius**2 and _are_parallel(
-                tangents[index], their_tangents[k]
-            ):
-                repeats[index], match = True, k
-        if not repeats[index]:
-            for k in found[: find_near(grid, points[index], radius, found)]:
-                if _are_parallel(tangents[index], their_tangents[k]):
-                    repeats[index], match = True, k
-    return repeats
-
-
-def _repeated_points(curves: Curves, others: Curves, radius: float) -> Booleans:
-    points, theirs = as_complex(curves.points), as_complex(others.points)
-    tangents = unit_tangents(points, curves.offsets), unit_tangents(theirs, others.offsets)
-    return _repeats(points, tangents[0], theirs, tangents[1], radius)
-
-
-def _share(curves: Curves, flags: Booleans) -> np.ndarray:
-    return np.add.reduceat(flags, curves.offsets[:-1], dtype=float) / curves.point_counts
-
-
-def _without(curves: Curves, dropped: Booleans) -> Curves:
+def remove_points(curves: Curves, dropped: Booleans) -> Curves:
     """The stretches that remain, each with the arcs that reach into it."""
     assert curves.arcs is not None
     # Whether each point is on one stretch with the point before.
@@ -90,34 +53,30 @@ def _without(curves: Curves, dropped: Booleans) -> Curves:
     log_nfa = np.full(len(pieces), np.inf)
     np.minimum.at(log_nfa, arcs["curve"], arcs["log_nfa"])
     rows = cyclic_ranges(curves.offsets[sources], firsts, counts, sizes)
-    return Curves(
-        curves.points.take(rows, axis=0),
-        offsets_of(counts),
-        log_nfa=log_nfa,
-        scales=pieces.scales,
-        channels=pieces.channels,
-        arcs=arcs,
-        copy=False,
-    )
+    points = curves.points.take(rows, axis=0)
+    return pieces._replace(points=points, offsets=offsets_of(counts), log_nfa=log_nfa, arcs=arcs)
 
 
-def merge_planes(planes: Sequence[Curves]) -> Curves:
-    """Merge the contours of planes given from the most to the least preferred."""
+def _fragments(finer: Curves, new: Curves, shape: tuple[int, ...]) -> Booleans:
+    """The contours that a plane barely saw, and that a new one holds as a part of a clearer one."""
+    scale, faint = new.scales[0], np.flatnonzero(finer.margins < CLEAR_MARGIN)
+    pieces, fragments = finer[faint], np.zeros(len(finer), bool)
+    matches = match_points(pieces, new, SAME_EDGE * scale)
+    wholes = np.searchsorted(new.offsets, matches, side="right") - 1
+    own = np.repeat(np.arange(len(pieces)), pieces.point_counts)
+    x, y = pieces.points.T
+    seen = np.minimum(np.minimum(x, shape[1] - x), np.minimum(y, shape[0] - y)) > BORDER * scale
+    clearer = (matches >= 0) & (new.margins[wholes] > pieces.margins[own])
+    covered = mean_by_curve(pieces, clearer | ~seen) >= COVERED
+    fragments[faint] = covered & (mean_by_curve(pieces, clearer) > 0)
+    return fragments
+
+
+def merge_planes(planes: Sequence[Curves], shape: tuple[int, ...]) -> Curves:
+    """Merge the contours of an image's planes, given from the most to the least preferred."""
     merged = planes[0]
-    for new in planes[1:]:
-        if not len(new):
-            continue
-        assert new.scales is not None
-        radius = SAME_EDGE * float(new.scales[0])
-        repeated = _repeated_points(new, merged, radius)
-        share = _share(new, repeated)
-        better = new[(share > 0) & (share < WELL)]
-        if len(better):
-            assert merged.log_nfa is not None
-            covered = _share(merged, _repeated_points(merged, better, radius)) >= 0.9
-            fragments = covered & (merged.log_nfa > SURE_LOG_NFA)
-            if fragments.any():
-                merged = merged[~fragments]
-                repeated = _repeated_points(new, merged, radius)
-        merged = concatenate([merged, _without(new, repeated)])
+    for new in filter(len, planes[1:]):
+        merged = merged[~_fragments(merged, new, shape)]
+        repeated = match_points(new, merged, SAME_EDGE * new.scales[0]) >= 0
+        merged = concatenate([merged, remove_points(new, repeated)])
     return merged

@@ -1,105 +1,88 @@
-"""Beyond the paper: the method on several octaves and colour channels, sharing one ε."""
+"""Beyond the paper: the method on every octave and colour channel, under the noise of each."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from ..._compute.arrays import Floats
 from ..._compute.threads import map_chunks
-from ...image.blur import blur
-from ...image.checking import CheckedImage, luminance
-from ...image.quantization import median_magnitude
+from ...image.median import median_filtered
+from ...image.pyramid import Octave
 from ...results.curves import Curves
+from .correlated import mean_steps, noise_offset, stand_out
 from .merging import merge_planes
-from .plane import Settings, detect_in_plane, difference_of
+from .plane import Settings, detect_in_plane
+
+# JPEG at quality 50 rounds luminance to 2 grey levels, and these differences of colour to nearly 4.
+COLOR_ROUNDING = 2.0
+# Equation (14) is the range of D across a sharp step of 1. A coarse plane has a blur of 0.83 px,
+# under which that range is 0.213 instead of 0.617.
+COARSE_ROUNDING = 0.345
 
 
-def _median_filter(plane: Floats, valid_pixels: int) -> Floats:
-    """The median of 5 x 5 pixels, where all of them are valid."""
-    import cv2
+class Plane(NamedTuple):
+    """One octave of one channel. `settings` has the offset for the rounding of the image."""
 
-    if valid_pixels == plane.size:
-        return cv2.medianBlur(plane.astype(np.float32), 5).astype(np.float64)
-    missing = np.isnan(plane)
-    medians = cv2.medianBlur(np.where(missing, 0, plane).astype(np.float32), 5)
-    return np.where(cv2.dilate(missing.view(np.uint8), np.ones((5, 5), np.uint8)), plane, medians)
+    octave: Octave
+    channel: int
+    settings: Settings
 
-
-def _halve(plane: Floats, valid_pixels: int, workers: int) -> Floats:
-    """Subsample by 2, after a median and a Gaussian of σ = 1.5: the method's twice, and a 2 x 2 mean.
-
-    The median removes the thin lines and texture that the finer scale has dealt with, and keeps steps.
-    """
-    if plane.size == 0:
-        return plane
-    blurred = blur(_median_filter(plane, valid_pixels), valid_pixels, workers)
-    blurred = blur(blurred, valid_pixels, workers)
-    height, width = (size // 2 * 2 for size in plane.shape)
-    rows = blurred[0:height:2] + blurred[1:height:2]
-    return (rows[:, 0:width:2] + rows[:, 1:width:2]) / 4
+    def prepare(self, workers: int) -> tuple[Octave, Settings]:
+        """The values that are tested, and the settings that fit their rounding and noise."""
+        octave, is_coarse = self.octave, self.octave.scale > 1
+        rounding = self.settings.offset * (COLOR_ROUNDING if self.channel else 1)
+        if is_coarse:
+            # The finer scale has dealt with thin lines and texture, which would break the edges here.
+            octave, rounding = median_filtered(octave, workers), rounding * COARSE_ROUNDING
+        offset = max(rounding, noise_offset(octave.noise))
+        # Coarse curves have few pixels, and there the normal tail of U is far too cautious.
+        return octave, self.settings._replace(offset=offset, sharp_tail=is_coarse, workers=workers)
 
 
-def _channels(counts: Floats) -> Iterator[Floats]:
-    """Luminance, red less green, and blue less yellow.
-
-    The differences have unit norm in RGB, so that they carry the noise and rounding of one channel.
-    """
-    if counts.ndim == 2:
-        yield counts
-        return
-    red, green, blue = np.moveaxis(counts, 2, 0)
-    yield luminance(counts)
-    yield (red - green) / math.sqrt(2)
-    yield (2 * blue - red - green) / math.sqrt(6)
-
-
-def _in_image(contours: Curves, scale: int, channel: int) -> Curves:
-    assert contours.arcs is not None
-    shift, arcs = (scale - 1) / 2, contours.arcs
-    for name in ("start", "middle", "end"):
-        arcs[name] = scale * arcs[name] + shift
-    for name in ("length", "width", "gap"):
-        arcs[name] *= scale
-    arcs["curvature"] /= scale
-    return contours._replace(
-        points=scale * contours.points + shift,
-        sources=None,
-        scales=np.full(len(contours), scale),
-        channels=np.full(len(contours), channel),
-    )
-
-
-def _detect_in_octaves(
-    plane: Floats, channel: int, octaves: int, complete: bool, settings: Settings
-) -> list[tuple[Curves, int]]:
-    """The contours of each octave of one channel, and the number of arcs tested."""
-
-    def with_valid_pixels(plane: Floats) -> tuple[Floats, int]:
-        return plane, plane.size if complete else int(np.count_nonzero(plane == plane))
-
-    def detect(octave: int, _: int) -> tuple[Curves, int]:
-        plane, valid = pyramid[octave]
-        noise = 2 * median_magnitude(difference_of(plane, valid, 1)) if octave else 0.0
-        own = settings._replace(offset=max(settings.offset, noise), sharp_tail=octave > 0)
-        contours, tested = detect_in_plane(plane, valid, own)
-        return _in_image(contours, 2**octave, channel), tested
-
-    pyramid = [with_valid_pixels(plane)]
-    while len(pyramid) < octaves:
-        pyramid.append(with_valid_pixels(_halve(*pyramid[-1], settings.workers)))
-    # The small octaves run beside the first, and fill the time in which that uses only one thread.
-    return map_chunks(detect, [(k, k + 1) for k in range(octaves)], min(settings.workers, 2))
-
-
-def detect_in_pyramid(image: CheckedImage, octaves: int, settings: Settings) -> tuple[Curves, int]:
-    """One merged set of contours, and the number of arcs tested."""
-    planes = octaves * (1 if image.counts.ndim == 2 else 3)
-    settings = settings._replace(log_planes=math.log10(planes))
-    complete = image.valid_pixels == math.prod(image.shape)
-    by_channel = [
-        _detect_in_octaves(plane, channel, octaves, complete, settings)
-        for channel, plane in enumerate(_channels(image.counts))
+def list_planes(pyramids: Sequence[Sequence[Octave]], settings: Settings) -> list[Plane]:
+    """The planes from fine to coarse, luminance first. They share ε equally."""
+    settings = settings._replace(log_planes=math.log10(sum(map(len, pyramids))))
+    planes = [
+        Plane(octave, channel, settings)
+        for channel, pyramid in enumerate(pyramids)
+        for octave in pyramid
     ]
-    found = [each for by_octave in zip(*by_channel, strict=True) for each in by_octave]
-    return merge_planes([contours for contours, _ in found]), sum(tested for _, tested in found)
+    return sorted(planes, key=lambda plane: (plane.octave.scale, plane.channel))
+
+
+def _detect(plane: Plane, workers: int, candidates: Curves | None = None) -> tuple[Curves, int]:
+    """A plane's contours in the image's coordinates, and the number of arcs tested."""
+    octave, settings = plane.prepare(workers)
+    contours, tested = detect_in_plane(octave.plane, octave.valid_pixels, settings, candidates)
+    steps = mean_steps(octave, contours)
+    contours = contours._replace(margins=steps / (octave.noise.spread + settings.offset + 1e-9))
+    log_epsilon = settings.log_epsilon - settings.log_planes
+    contours = contours[stand_out(octave, steps, contours.lengths, log_epsilon)]
+    arcs = contours.arcs
+    assert arcs is not None
+    for name in ("start", "middle", "end"):
+        arcs[name] = octave.to_image(arcs[name])
+    for name in ("length", "width", "gap"):
+        arcs[name] *= octave.scale
+    arcs["curvature"] /= octave.scale
+    return contours._replace(
+        points=octave.to_image(contours.points),
+        sources=None if candidates is None else contours.sources,
+        scales=np.full(len(contours), octave.scale),
+        channels=np.full(len(contours), plane.channel),
+    ), tested
+
+
+def detect_in_planes(
+    planes: Sequence[Plane], workers: int, candidates: Curves | None
+) -> tuple[Curves, int]:
+    """One merged set of contours, and the number of arcs tested."""
+    # A large plane is shared among the threads, and the small ones get a thread each.
+    share = sum(plane.octave.plane.size for plane in planes) / workers
+    large = sum(plane.octave.plane.size >= share for plane in planes)
+    found = [_detect(plane, workers, candidates) for plane in planes[:large]]
+    rest = [(k, k + 1) for k in range(large, len(planes))]
+    found += map_chunks(lambda k, _: _detect(planes[k], 1), rest, workers)
+    merged = merge_planes([contours for contours, _ in found], planes[0].octave.plane.shape)
+    return merged._replace(margins=None), sum(tested for _, tested in found)
