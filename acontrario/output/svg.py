@@ -1,0 +1,115 @@
+"""SVG, with true arcs, in pixels or millimetres."""
+
+import html
+import math
+import re
+import unicodedata
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from .._compute.arrays import Floats
+from .formats import Export
+from .overlay import CORNER_COLOR, MARKER_RADIUS, TERMINATOR_COLOR, view_of
+from .pictures import page_pixel
+from .tables import Table, named_layers, nesting, table_of
+from .text import to_json, write_pairs
+from .units import pixel_size
+
+STROKE_WIDTH = 0.7  # in pixels
+FILLS = ("black", "gray")  # in turn, so that an object shows on the one that it lies on
+NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+WHITE_SPACE = str.maketrans({letter: f"&#{ord(letter)};" for letter in "\t\n\r"})
+
+
+def _escaped(text: str) -> str:
+    return html.escape(NOT_XML.sub("?", text)).translate(WHITE_SPACE)
+
+
+def _data(values: dict[str, Any]) -> str:
+    """Values as attributes: text and floats as they are, and the rest as JSON."""
+    attributes = []
+    for name, value in values.items():
+        if isinstance(value, float | str):
+            text = _escaped(value) if isinstance(value, str) else repr(value)
+        else:
+            text = to_json(value).decode()
+            text = _escaped(text) if isinstance(value, list) else text
+        # Normalising leaves no letter that Python allows in a name and XML does not, such as µ.
+        attributes.append(f' data-{unicodedata.normalize("NFKC", name).replace("_", "-")}="{text}"')
+    return "".join(attributes)
+
+
+def _pieces(points: Floats, bulges: Floats, size: Floats) -> bytes:
+    """Lines and arcs. On pixels that are not square, a circle becomes an ellipse."""
+    joints, (width, height) = points.tolist(), size.tolist()
+    commands = [b"M%r %r" % tuple(joints[0])]
+    for (x0, y0), (x, y), bulge in zip(joints, joints[1:], bulges.tolist(), strict=False):
+        if bulge:
+            radius = math.hypot((x - x0) / width, (y - y0) / height) * abs(bulge + 1 / bulge) / 4
+            arc = radius * width, radius * height, abs(bulge) > 1, bulge > 0
+            commands.append(b"A%r %r 0 %d %d %r %r" % (*arc, x, y))
+        else:
+            commands.append(b"L%r %r" % (x, y))
+    return b"".join(commands)
+
+
+def _write_layer(file: BinaryIO, table: Table, size: Floats, pixel: float) -> None:
+    curves, shapes, scale = table.curves, list(table.shapes()), math.sqrt(size.prod())
+    # A ten-thousandth of a pixel shows at no zoom, and halves the file.
+    points = (curves.points * size).round(4 - math.floor(math.log10(pixel * size.min())))
+    bounds, closed, widths = (
+        curves.offsets.tolist(),
+        curves.closed,
+        curves.point_columns.get("widths"),
+    )
+    if table.item == "object":
+        depths = nesting(curves)
+        shapes.sort(key=lambda shape: depths[shape[0][0]])
+    for rows, values in shapes:
+        own, data = slice(bounds[rows[0]], bounds[rows[0] + 1]), _data(values)
+        if table.item == "breaking":
+            color = TERMINATOR_COLOR if values.get("is_terminator") else CORNER_COLOR
+            tail = f'" r="{MARKER_RADIUS * pixel * scale:g}" stroke="{color}"{data}/>\n'
+            write_pairs(file, b'<circle cx="', points[own], b'" cy="', b"", tail.encode())
+            continue
+        if own.start == own.stop:
+            continue
+        if table.item == "object":
+            fill = FILLS[depths[rows[0]] % 2]
+            data = f' fill="{fill}" fill-rule="evenodd" stroke="none"{data}'
+        elif widths is not None and widths.dtype.kind in "uif":
+            width = np.median(widths[own]) * scale
+            data = f' stroke-width="{width:g}"' * bool(0 < width < math.inf) + data
+        file.write(b'<path d="')
+        for row in rows:
+            own, end = slice(bounds[row], bounds[row + 1]), b"Z" if closed[row] else b""
+            if curves.bulges is None:
+                write_pairs(file, b"M", points[own], b",", b" ", end)
+            else:
+                file.write(_pieces(points[own], curves.bulges[own], size) + end)
+        file.write(f'"{data}/>\n'.encode())
+
+
+def write_svg(export: Export, file: BinaryIO) -> None:
+    size, pixel = pixel_size(export), page_pixel(export.result)
+    box = (np.array(view_of(export.result)) * np.tile(size, 2)).tolist()
+    width, height = (
+        f"{side / pixel:.10g}" if export.pixel_size is None else f"{side:.10g}mm"
+        for side in box[2:]
+    )
+    file.write(
+        '<?xml version="1.0" encoding="UTF-8"?>\n<svg xmlns="http://www.w3.org/2000/svg" '
+        'xmlns:inkscape="http://www.inkscape.org/namespaces/inkscape" '
+        f'width="{width}" height="{height}" viewBox="{" ".join(map(repr, box))}">\n'
+        f"<title>{_escaped(export.title)}</title>\n".encode()
+    )
+    for name, layer in named_layers(export.result).items():
+        label = f' id="{name}" inkscape:groupmode="layer" inkscape:label="{name}"' if name else ""
+        file.write(
+            f'<g{label} fill="none" stroke="black" stroke-linejoin="round" stroke-linecap="round" '
+            f'stroke-width="{STROKE_WIDTH * pixel * size.min():g}">\n'.encode()
+        )
+        _write_layer(file, table_of(name, layer), size, pixel)
+        file.write(b"</g>\n")
+    file.write(b"</svg>\n")
