@@ -13,13 +13,15 @@ from ...image.pyramid import Octave, build_pyramid
 from ...nfa.tails import LN_10
 from ...results.curves import Curves
 from .graph import find_contacts, join, label_groups, last_rows
-from .measuring import Strokes, measure_strokes
-from .scale_space import ScaleSpace, build_scale_space
-from .tracing import DIRECTIONS, Model, trace
+from .measuring import Strokes, measure_strokes, prominences
+from .scale_space import DIRECTIONS, ScaleSpace, build_scale_space
+from .tracing import Model, trace
 
 SIGNS = {None: (-1.0, 1.0), "dark": (-1.0,), "bright": (1.0,)}
 LEAST_ELONGATION = 2.5
 MOST_IMBALANCE = 0.75
+MOST_TAPER = 0.2
+LEAST_PROMINENCE = 0.5
 MODEL = Model()
 
 
@@ -27,20 +29,26 @@ def _means(values: Array, offsets: Integers) -> Floats:
     return np.add.reduceat(values, offsets[:-1], dtype=float) / np.diff(offsets)
 
 
-def _keep_lines(strokes: Strokes) -> Strokes:
+def _keep_lines(space: ScaleSpace, sign: float, strokes: Strokes) -> Strokes:
     """Drop the strokes that are steps, spots or the corners of filled shapes."""
     points, offsets, ends = strokes
     contacts = find_contacts(strokes)
     tips = np.where(contacts < 0, ends["tip"], points["point"][contacts])
     inner = _means(points["sigma"], offsets) * (np.diff(offsets) - 1)
     beyond = ((tips - points["point"][last_rows(offsets)]) * ends["direction"].conj()).real
-    is_long = inner + beyond.sum(axis=1) > LEAST_ELONGATION * _means(points["width"], offsets)
+    spans = np.maximum.reduceat(points["width"], offsets[:-1]) - np.minimum.reduceat(
+        points["width"], offsets[:-1]
+    )
+    is_long = (
+        inner + beyond.sum(axis=1) > LEAST_ELONGATION * _means(points["width"], offsets) + 3 * spans
+    )
     is_balanced = abs(_means(points["balance"], offsets)) < MOST_IMBALANCE
     is_line = (
         is_balanced
         & (_means(points["contrast"], offsets) > 0)
         & (is_long | (contacts >= 0).all(axis=1))
     )
+    is_line &= prominences(space, sign, strokes) > LEAST_PROMINENCE
     return strokes.take(np.flatnonzero(is_line))
 
 
@@ -48,8 +56,8 @@ def _network(
     pyramid: list[Octave], space: ScaleSpace, seeds: Array, sign: float, needed: float
 ) -> tuple[Array, Integers, Integers]:
     steps = trace(space, seeds, sign, MODEL, needed)
-    strokes = _keep_lines(measure_strokes(pyramid, space, sign, steps))
-    points, scores = strokes.points, steps["score"][steps["parent"] == 0]
+    strokes = _keep_lines(space, sign, measure_strokes(pyramid, space, sign, steps))
+    points, scores = strokes.points, steps["score"][steps["parent"] < 0]
     scores = np.minimum(scores, np.bincount(points["path"], points["gain"], len(scores)))
     points["gain"] = scores[points["path"]]
     contacts, paths = find_contacts(strokes), points["path"][strokes.offsets[:-1]].astype(np.int64)
@@ -69,7 +77,7 @@ def ridges_in_pyramid(
     signs = SIGNS[polarity]
     if min(checked.shape) < 3:
         pyramid = [Octave(np.zeros((3, 3)), 9)]
-    space, seeds = build_scale_space(pyramid, workers)
+    space, seeds = build_scale_space(pyramid, MODEL.seed, workers)
     tests = (
         max(2 * sum(octave.valid_pixels for octave in pyramid), 1)
         * DIRECTIONS
@@ -77,7 +85,7 @@ def ridges_in_pyramid(
         * len(signs)
         * 20
     )
-    needed = math.log(tests / epsilon) + MODEL.shift
+    needed = math.log(tests / epsilon)
     networks = map_chunks(
         lambda k, _: _network(pyramid, space, seeds, signs[k], needed),
         [(k, k + 1) for k in range(len(signs))],

@@ -37,7 +37,9 @@ def _touch(
                     offset = (places[k] - end["anchor"]) * end["direction"].conjugate()
                     beyond = offset.real - min(max(offset.real, 0.0), end["reach"])
                     other = strokes.points[row]
-                    allowed = (other["width"] + max(other["sigma"], sigma) + 1) / 2
+                    allowed = (min(other["width"], 6 * sigma) + max(other["sigma"], sigma) + 1) / 2
+                    if not sigma / 6 < other["sigma"] < 10 * sigma:
+                        continue
                     cost = abs(offset.imag) + 0.2 * abs(offset.real)
                     if beyond**2 + offset.imag**2 < allowed**2 and cost < costs[stroke, side]:
                         contacts[stroke, side], costs[stroke, side] = row, cost
@@ -124,15 +126,17 @@ def join(strokes: Strokes, contacts: Integers) -> tuple[Array, Integers, Integer
     spots[ends[is_joined]] = spots[touched]
     is_shared[touched] = is_shared[ends[is_joined]] = True
     sizes = (points["width"] / 2 + points["sigma"])[stations].astype(float)
-    np.maximum.at(sizes, touched, sizes[ends[is_joined]])
-    sizes[ends[is_joined]] = sizes[touched]
+    covered = np.zeros(len(stations))
+    np.maximum.at(covered, touched, sizes[ends[is_joined]])
+    covered[ends[is_joined]] = np.maximum(
+        covered[ends[is_joined]], np.minimum(sizes[touched], covered[touched])
+    )
     firsts = np.delete(np.arange(len(stations)), ends[:, 1])
     # An edge that lies within the ink of a junction is part of that junction.
     is_short = (
-        (is_shared[firsts] | is_shared[firsts + 1])
-        & (abs(spots[firsts + 1] - spots[firsts]) < sizes[firsts] + sizes[firsts + 1])
-        & (np.diff(stations)[firsts] < SHORTEST_LOOP)
-    )
+        abs(spots[firsts + 1] - spots[firsts])
+        < 1.5 * np.maximum(covered[firsts], covered[firsts + 1])
+    ) & (np.diff(stations)[firsts] < SHORTEST_LOOP)
     short, count = firsts[is_short], len(stations)
     labels = label_groups(count, np.append(ends[is_joined], short), np.append(touched, short + 1))
     arms = (firsts[~is_short, None] + np.arange(2)).ravel()

@@ -10,17 +10,27 @@ from ...geometry.tangents import unit_tangents
 from ...image.noise import ROUNDING
 from ...image.pyramid import Octave
 from .profiles import BASE, BLOCK, BLUR, CENTRE, FALL, HALF_WIDTH, RISE, fit_bars
-from .scale_space import SIDE, ScaleSpace, sample
+from .scale_space import HEADINGS, SIDE, STEP_LENGTH, ScaleSpace, sample
 
 POINTS_PER_STEP = 4
-LONGEST_GAP = 12  # in points
+LOOK_BACK = 8  # points, for the contrast that a gap falls from
+GAP_FALL = 0.55
 REACH = 12  # how far an end is followed, in σ
 
 POINT = np.dtype(
     [(name, np.complex128) for name in ("point", "tangent")]
     + [
         (name, np.float32)
-        for name in ("sigma", "gain", "width", "contrast", "background", "blur", "balance")
+        for name in (
+            "sigma",
+            "gain",
+            "width",
+            "contrast",
+            "background",
+            "blur",
+            "balance",
+            "height",
+        )
     ]
     + [(name, np.int32) for name in ("level", "path")]
 )
@@ -47,28 +57,42 @@ def _neighbours(offsets: Integers, distance: int) -> tuple[Integers, Integers]:
     return np.maximum(own - distance, firsts), np.minimum(own + distance, lasts)
 
 
+def _blocks(offsets: Integers, sizes: Integers) -> tuple[Integers, Integers]:
+    """Cut group k evenly into `sizes[k]` blocks. Returns the offsets of the blocks, and of the groups among them."""
+    firsts, group = offsets_of(sizes), np.repeat(np.arange(len(sizes)), sizes)
+    within = (np.arange(len(group)) - firsts[group]) * np.diff(offsets)[group] // sizes[group]
+    return np.append(offsets[group] + within, offsets[-1]), firsts
+
+
 def _subdivide(space: ScaleSpace, steps: Array) -> tuple[Array, Integers, Booleans]:
     """Points σ apart along the paths, where each path starts, and which an earlier line explains."""
-    is_start = steps["parent"] == 0
-    rows = np.repeat(np.flatnonzero(~is_start), POINTS_PER_STEP)
-    shares = (np.arange(len(rows)) % POINTS_PER_STEP + 0.5) / POINTS_PER_STEP
+    rows = np.repeat(np.arange(len(steps)), POINTS_PER_STEP)
+    sigmas = space.levels["sigma"][steps["level"]]
+    along = STEP_LENGTH * ((np.arange(POINTS_PER_STEP) + 0.5) / POINTS_PER_STEP - 0.5)
     points = np.zeros(len(rows), POINT)
-    points["point"] = steps["point"][rows - 1] * (1 - shares) + steps["point"][rows] * shares
+    points["point"] = (
+        steps["middle"][:, None] + np.outer(HEADINGS[steps["heading"]] * sigmas, along)
+    ).ravel()
     points["level"], points["gain"] = steps["level"][rows], steps["gain"][rows] / POINTS_PER_STEP
-    points["sigma"] = space.levels["sigma"][points["level"]]
-    points["path"] = (np.cumsum(is_start) - 1)[rows]
-    return points, offsets_of(np.bincount(points["path"])), steps["taken"][rows] > 0
+    points["height"] = np.maximum(steps["contrast"], 1e-3)[rows]
+    points["sigma"], points["path"] = sigmas[rows], (np.cumsum(steps["parent"] < 0) - 1)[rows]
+    return points, offsets_of(np.bincount(points["path"])), steps["is_explained"][rows] > 0
 
 
 def _climb_to_crest(space: ScaleSpace, sign: float, points: Array, offsets: Integers) -> Floats:
     """Move the points sideways onto the crest. Returns the image at the crest and its two sides."""
     before, after = _neighbours(offsets, 1)
+    far_before, far_after = _neighbours(offsets, 3)
     places = points["point"].copy()
     for _ in range(2):
         across = 1j * unit_tangents(places, offsets) * points["sigma"]
-        profile = places[:, None] + across[:, None] * np.array([-1, 0, 1])
-        left, centre, right = sign * sample(space, points["level"], profile).T
-        slope = np.nan_to_num(right - left) / 2
+        profile = places[:, None] + across[:, None] * np.array([-2.5, -1, 0, 1, 2.5])
+        values = sign * sample(space, points["level"], profile)
+        _, left, centre, right, _ = values.T
+        # A difference between the two sides would draw the crest to one of them.
+        tilt = np.nan_to_num(values[:, 4] - values[:, 0])
+        tilt = (tilt[far_before] + tilt + tilt[far_after]) / 3
+        slope = np.nan_to_num(right - left - 0.4 * tilt) / 2
         bend = np.fmax(2 * centre - left - right, abs(slope)) + 1e-6
         bend = np.nan_to_num(bend, nan=1e-6)
         slope, bend = (each[before] + 2 * each + each[after] for each in (slope, bend))
@@ -81,26 +105,49 @@ def _climb_to_crest(space: ScaleSpace, sign: float, points: Array, offsets: Inte
 
 
 @kernel
-def _find_gaps(profiles: Floats, offsets: Integers, noise: float) -> Booleans:
-    """Where a line plainly stops: its crest falls by most of its contrast, and by more than noise."""
-    gaps = np.zeros(len(profiles), np.bool_)
-    contrasts = profiles[:, 1] - (profiles[:, 0] + profiles[:, 2]) / 2
+def _mark_gaps(
+    crests: Floats,
+    contrasts: Floats,
+    gains: Floats,
+    noise: float,
+    needed: float,
+    offsets: Integers,
+    gaps: Booleans,
+) -> None:
+    """Mark where a line plainly stops: it loses most of its contrast, and more than noise could.
+
+    The gap lasts until the contrast is back, unless what lies there is a fainter line in its own right.
+    """
     for path in range(len(offsets) - 1):
-        start, stop = offsets[path], offsets[path + 1]
-        for k in range(start, stop):
-            before = after = k
-            for j in range(max(k - LONGEST_GAP, start), k):
-                before = j if contrasts[j] > contrasts[before] else before
-            for j in range(k + 1, min(k + LONGEST_GAP + 1, stop)):
-                after = j if contrasts[j] > contrasts[after] else after
-            if k - start < LONGEST_GAP and contrasts[before] < 0.5 * contrasts[after]:
-                before = after
-            if stop - k <= LONGEST_GAP and contrasts[after] < 0.5 * contrasts[before]:
-                after = before
-            contrast = min(contrasts[before], contrasts[after])
-            fall = min(profiles[before, 1], profiles[after, 1]) - profiles[k, 1]
-            gaps[k] = min(fall, contrast - contrasts[k]) > max(0.55 * contrast, noise)
-    return gaps
+        first = k = offsets[path]
+        while k < offsets[path + 1]:
+            peak = k
+            for j in range(max(k - LOOK_BACK, first), k):
+                peak = j if contrasts[j] > contrasts[peak] else peak
+            fall, end = max(GAP_FALL * contrasts[peak], noise), k
+            while (
+                end < offsets[path + 1]
+                and min(crests[peak] - crests[end], contrasts[peak] - contrasts[end]) > fall
+            ):
+                end += 1
+            gain = 0.0
+            for j in range(k + POINTS_PER_STEP, end - POINTS_PER_STEP):
+                gain += gains[j]
+            if gain > needed:
+                first = k = k + 2
+            else:
+                gaps[k:end] = True
+                k = max(end, k + 1)
+
+
+def _find_gaps(
+    profiles: Floats, gains: Array, offsets: Integers, noise: float, needed: float
+) -> Booleans:
+    rows = np.array([profiles[:, 1], profiles[:, 1] - (profiles[:, 0] + profiles[:, 2]) / 2, gains])
+    forward, backward = np.zeros((2, len(gains)), bool)
+    _mark_gaps(*rows, noise, needed, offsets, forward)
+    _mark_gaps(*rows[:, ::-1].copy(), noise, needed, offsets[-1] - offsets[::-1], backward)
+    return np.asarray(forward | backward[::-1])
 
 
 def _cut(points: Array, kept: Booleans) -> tuple[Array, Integers]:
@@ -114,9 +161,8 @@ def _cut(points: Array, kept: Booleans) -> tuple[Array, Integers]:
 def _fit_profiles(pyramid: list[Octave], sign: float, points: Array, offsets: Integers) -> None:
     counts = np.diff(offsets)
     sizes = np.maximum(counts // BLOCK, 1)
-    firsts, line = offsets_of(sizes), np.repeat(np.arange(len(counts)), sizes)
-    blocks = offsets[line] + (np.arange(len(line)) - firsts[line]) * counts[line] // sizes[line]
-    blocks, bars = np.append(blocks, len(points)), np.empty((len(line), 6))
+    (blocks, firsts), line = _blocks(offsets, sizes), np.repeat(np.arange(len(counts)), sizes)
+    bars = np.empty((len(line), 6))
     # An octave finer than the line's own shows both of its edges.
     octaves = np.maximum(np.add.reduceat(points["level"], offsets[:-1]) // counts // 2 - 1, 0)
     for index in range(octaves.max() + 1):
@@ -138,6 +184,18 @@ def _fit_profiles(pyramid: list[Octave], sign: float, points: Array, offsets: In
     points["width"], points["blur"], points["contrast"] = 2 * half_width, blur, (rise + fall) / 2
     points["background"] = base + np.maximum(rise - fall, 0)
     points["balance"] = (rise - fall) / (abs(rise) + abs(fall) + 1e-9)
+
+
+def prominences(space: ScaleSpace, sign: float, strokes: Strokes) -> Floats:
+    """How far each stroke stands out from the median of its wider surroundings, over its height."""
+    counts = np.diff(strokes.offsets)
+    rows, firsts = _blocks(strokes.offsets, np.minimum(counts, 4 + counts // 16))
+    own = strokes.points.take(rows[:-1])
+    across = np.outer(1j * own["tangent"] * own["sigma"], np.arange(-7, 8) * 1.2)
+    values = sign * sample(space, np.maximum(own["level"] - 6, 0), own["point"][:, None] + across)
+    medians = np.sort(np.where(np.isnan(values), -np.inf, values))[:, 7]
+    shares = np.fmin(values[:, 7] - medians, 2 * own["height"])
+    return np.add.reduceat(shares, firsts[:-1]) / np.add.reduceat(own["height"], firsts[:-1])
 
 
 def _first_below(values: Floats, level: Floats) -> Floats:
@@ -183,7 +241,9 @@ def _find_ends(
 def measure_strokes(pyramid: list[Octave], space: ScaleSpace, sign: float, steps: Array) -> Strokes:
     points, offsets, taken = _subdivide(space, steps)
     noise = max(pyramid[0].noise.spread, ROUNDING / 2)
-    gaps = _find_gaps(_climb_to_crest(space, sign, points, offsets), offsets, 4 * noise)
+    gaps = _find_gaps(
+        _climb_to_crest(space, sign, points, offsets), points["gain"], offsets, 4 * noise, 6.6
+    )
     points, offsets = _cut(points, ~(gaps | taken))
     if not len(points):
         return Strokes(points, offsets, np.empty((0, 2), END))

@@ -110,7 +110,7 @@ def _linearize(samples: Floats, sigma: float, bar: Floats, slopes: Floats, syste
         system[i, i] += 1 / deviation**2
         system[i, 6] += (usual - bar[i]) / deviation**2
     for i in range(5):
-        system[i, i] += 1e-6 / variance if i > FALL else 0.03 / variance
+        system[i, i] += 1e-6 / variance if i > FALL else 0.002 / variance
         for row in range(i + 1, 6):
             factor = system[i, row] / system[i, i]
             for j in range(row, 7):

@@ -13,10 +13,11 @@ from ...image.noise import ROUNDING
 from ...image.pyramid import Octave
 
 SIDE = 2.0  # from a line's centre to where its sides are read, in σ
-STEP = 4.0  # the length of a step along a line, in σ
+STEP_LENGTH = 4.0  # along a line, in σ
+DIRECTIONS = 24
+HEADINGS = np.exp(2j * np.pi * np.arange(DIRECTIONS) / DIRECTIONS)
 CELL = 8  # the noise is measured in squares of this many pixels of an octave
 SMALLEST_SPREAD = ROUNDING / 8
-SEED_Z = 2.5
 MEAN_SMALLER_CURVATURE = 0.4945  # of a Gaussian field, in standard deviations of its Lxx
 
 LEVEL = np.dtype(
@@ -25,10 +26,10 @@ LEVEL = np.dtype(
 )
 SEED = np.dtype(
     [
-        ("point", np.complex128),
-        ("angle", np.float32),
+        ("middle", np.complex128),
         ("contrast", np.float32),
-        ("level", np.int64),
+        ("heading", np.int16),
+        ("level", np.int16),
     ]
 )
 
@@ -63,10 +64,18 @@ def value_at(values: Array, level: Array, point: complex) -> float:
 
 
 @subkernel
-def contrast_at(values: Array, level: Array, point: complex, side: complex) -> tuple[float, float]:
-    """The centre less the mean of the two sides, and half the difference between the sides."""
-    left, right = value_at(values, level, point - side), value_at(values, level, point + side)
-    return value_at(values, level, point) - (left + right) / 2, (right - left) / 2
+def step_contrast(
+    values: Array, level: Array, middle: complex, heading: int
+) -> tuple[float, float]:
+    """A step's centre less the mean of its two sides, and half the difference between the sides."""
+    along = HEADINGS[unsigned(heading)] * (level["sigma"] * level["zoom"])
+    side, quarter = complex(-SIDE * along.imag, SIDE * along.real), along * (STEP_LENGTH / 4)
+    left = centre = right = 0.0
+    for point in (middle - quarter, middle + quarter):
+        left += value_at(values, level, point - side)
+        centre += value_at(values, level, point)
+        right += value_at(values, level, point + side)
+    return centre / 2 - (left + right) / 4, (right - left) / 4
 
 
 @subkernel
@@ -90,7 +99,7 @@ def _hessian(above: Array, row: Array, below: Array, x: int) -> tuple[float, flo
 
 @kernel
 def _curvatures(plane: Array, larger: Array, sums: Array, start: int, stop: int) -> None:
-    """For rows of cells: minus the larger curvature near each crest, and sums of the smaller."""
+    """For rows of cells: the larger curvature near each crest, and sums of the smaller."""
     height, width = plane.shape
     smaller, counts = np.empty(width, np.float32), np.empty(width, np.float32)
     zero, one = np.float32(0), np.float32(1)
@@ -107,7 +116,7 @@ def _curvatures(plane: Array, larger: Array, sums: Array, start: int, stop: int)
                 # Beside a step the curvature is as large, but the slope does not vanish nearby.
                 dx, dy = row[x + 2] - row[x], below[x + 1] - above[x + 1]
                 is_crest = dx * dx + dy * dy < np.float32(4) * large * large
-                out[x + 1] = (large if mean < 0 else -large) if is_crest else zero
+                out[x + 1] = large if is_crest else zero
         for x in range(width):
             sums[0, cell_row, unsigned(x) // CELL] += smaller[x]
             sums[1, cell_row, unsigned(x) // CELL] += counts[x]
@@ -132,46 +141,42 @@ def _pool_cells(sums: Array, gain: float, spreads: Array) -> None:
 
 @kernel
 def _list_seeds(
-    space: ScaleSpace, index: int, larger: Array, least: float, start: int, stop: int
+    space: ScaleSpace,
+    index: int,
+    larger: Array,
+    least_z: float,
+    least: float,
+    start: int,
+    stop: int,
 ) -> Array:
     """The pixels of some rows where the curvature peaks, and the contrast is well above noise."""
-    level = space.levels[index]
-    height, width = larger.shape
+    level, (height, width) = space.levels[index], larger.shape
     plane = space.values[level["start"] :][: height * width].reshape(height, width)
     seeds, count = np.empty((stop - start + 1) * width // 2, SEED), 0
+    floors, is_peak = np.empty(width, np.float32), np.empty(width, np.bool_)
     for y in range(max(start, 1), min(stop, height - 1)):
+        if y % CELL == 0 or y == max(start, 1):
+            for x in range(width - 2):
+                floors[x] = least * spread_at(space.spreads, level, complex(x + 1, y))
         above, row, below = larger[y - 1], larger[y], larger[y + 1]
         for x in range(width - 2):
-            spread = spread_at(space.spreads, level, complex(x + 1, y))
-            size = abs(row[x + 1])
-            if not size > least * spread:
+            before = max(above[x], above[x + 1], above[x + 2], row[x], floors[x])
+            after = max(below[x], below[x + 1], below[x + 2], row[x + 2])
+            is_peak[x] = (row[x + 1] > before) & (row[x + 1] >= after)
+        for x in range(width - 2):
+            if not is_peak[x]:
                 continue
-            before = max(abs(above[x]), abs(above[x + 1]), abs(above[x + 2]), abs(row[x]))
-            after = max(abs(below[x]), abs(below[x + 1]), abs(below[x + 2]), abs(row[x + 2]))
-            if size <= before or size < after:
-                continue
-            sign = 1.0 if row[x + 1] > 0 else -1.0
-            _, stretch, twist = _hessian(plane[y - 1], plane[y], plane[y + 1], x)
-            angle, point = math.atan2(sign * twist, sign * stretch) / 2, complex(x + 1, y)
-            along = complex(math.cos(angle), math.sin(angle)) * level["sigma"] * level["zoom"]
-            contrast, tilt = step_contrast(space.values, level, point, along)
-            if sign * contrast > SEED_Z * spread and sign * contrast > abs(tilt):
+            mean, stretch, twist = _hessian(plane[y - 1], plane[y], plane[y + 1], x)
+            sign, middle = (1.0 if mean < 0 else -1.0), complex(x + 1, y)
+            angle = math.atan2(sign * twist, sign * stretch) / 2
+            heading = round(angle * DIRECTIONS / math.tau) % DIRECTIONS
+            contrast, tilt = step_contrast(space.values, level, middle, heading)
+            if sign * contrast > max(least_z * spread_at(space.spreads, level, middle), abs(tilt)):
                 seed = seeds[count]
-                seed["point"] = (point + 0.5 + 0.5j) / level["zoom"] - (0.5 + 0.5j)
-                seed["angle"], seed["contrast"], seed["level"] = angle, contrast, index
+                seed["middle"] = (middle + 0.5 + 0.5j) / level["zoom"] - (0.5 + 0.5j)
+                seed["heading"], seed["contrast"], seed["level"] = heading, contrast, index
                 count += 1
     return seeds[:count].copy()
-
-
-@subkernel
-def step_contrast(
-    values: Array, level: Array, middle: complex, along: complex
-) -> tuple[float, float]:
-    """`contrast_at`, averaged over the two halves of a step. `along` is σ long."""
-    side, quarter = complex(-SIDE * along.imag, SIDE * along.real), along * (STEP / 4)
-    first, first_tilt = contrast_at(values, level, middle - quarter, side)
-    second, second_tilt = contrast_at(values, level, middle + quarter, side)
-    return (first + second) / 2, (first_tilt + second_tilt) / 2
 
 
 def _noise_gains(sigma: float, noise_blur: float) -> tuple[float, float]:
@@ -183,13 +188,15 @@ def _noise_gains(sigma: float, noise_blur: float) -> tuple[float, float]:
     def second_difference(spacing: float) -> float:
         return float(6 - 8 * correlation(spacing) + 2 * correlation(2 * spacing))
 
-    halves = correlation(STEP / 2 * sigma * np.arange(64))
+    halves = correlation(STEP_LENGTH / 2 * sigma * np.arange(64))
     variance = second_difference(SIDE * sigma) / 4 * (1 + halves[1]) / 2
     gain = math.sqrt(variance / second_difference(1)) / MEAN_SMALLER_CURVATURE
     return gain, float((2 * halves.sum() - 1) / (1 + halves[1]))
 
 
-def _measure_level(space: ScaleSpace, index: int, noise_blur: float, workers: int) -> Array:
+def _measure_level(
+    space: ScaleSpace, index: int, noise_blur: float, least_z: float, workers: int
+) -> Array:
     """Fill in the noise of a level, and return its seeds."""
     level = space.levels[index]
     shape = int(level["height"]), int(level["width"])
@@ -201,13 +208,17 @@ def _measure_level(space: ScaleSpace, index: int, noise_blur: float, workers: in
     gain, steps = _noise_gains(level["sigma"] * level["zoom"], noise_blur)
     level["weight"] = 1 / steps
     _pool_cells(sums, gain, space.spreads[level["cell_start"] :][: math.prod(cells)].reshape(cells))
-    least, bands = SEED_Z / gain / MEAN_SMALLER_CURVATURE, row_chunks(shape, workers)
+    least, bands = least_z / gain / MEAN_SMALLER_CURVATURE, row_chunks(shape, workers)
     return join_rows(
-        map_chunks(lambda *band: _list_seeds(space, index, larger, least, *band), bands, workers)
+        map_chunks(
+            lambda *band: _list_seeds(space, index, larger, least_z, least, *band), bands, workers
+        )
     )
 
 
-def build_scale_space(pyramid: list[Octave], workers: int) -> tuple[ScaleSpace, Array]:
+def build_scale_space(
+    pyramid: list[Octave], least_z: float, workers: int
+) -> tuple[ScaleSpace, Array]:
     """Each octave blurred by 1 and by √2 of its pixels, and the seeds from which lines are traced."""
     octaves = [octave for octave in pyramid for _ in range(2)]
     levels = np.zeros(len(octaves), LEVEL)
@@ -226,8 +237,8 @@ def build_scale_space(pyramid: list[Octave], workers: int) -> tuple[ScaleSpace, 
     for index, octave in enumerate(octaves):
         shape = octave.plane.shape
         source = planes[index - 1].reshape(shape) if index % 2 else octave.plane
-        planes[index][:] = blur(read_only(source), octave.valid_pixels, workers).ravel()
-        seeds.append(_measure_level(space, index, octave.noise.blur, workers))
+        blur(read_only(source), octave.valid_pixels, workers, planes[index].reshape(shape))
+        seeds.append(_measure_level(space, index, octave.noise.blur, least_z, workers))
     return space, join_rows(seeds)
 
 
