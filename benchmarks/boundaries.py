@@ -26,11 +26,9 @@ MAX_DISTANCE = 0.0075
 CANNY_THRESHOLDS = (60, 80, 100)  # the high one; the low one is half of it
 
 DETECTORS: dict[str, Callable[[Array], Array]] = {
-    "smooth_contours": lambda image: ac.smooth_contours(image).rasterize(),
-    "smooth_contours, scales=3": lambda image: ac.smooth_contours(image, scales=3).rasterize(),
-    "smooth_contours, color": lambda image: ac.smooth_contours(image, color=True).rasterize(),
-    "smooth_contours, scales=3, color": lambda image: ac.smooth_contours(
-        image, scales=3, color=True
+    "smooth_contours, default": lambda image: ac.smooth_contours(image).rasterize(),
+    "smooth_contours, one grey scale": lambda image: ac.smooth_contours(
+        image, scales=1, color=False
     ).rasterize(),
     "good_continuations": lambda image: ac.good_continuations(ac.level_lines(image)).rasterize(),
     "contrasted_edges": lambda image: ac.contrasted_edges(image).rasterize(),

@@ -6,7 +6,8 @@ import pytest
 from scipy import stats
 
 import acontrario as ac
-from acontrario.nfa.tails import mann_whitney_bound
+from acontrario._compute.jit import in_python
+from acontrario.nfa.tails import mann_whitney_bound, normal_tail
 
 
 def test_normal_tail_far_out():
@@ -56,3 +57,58 @@ def test_the_counting_bound_is_a_bound_and_tight_at_the_end():
             us, n, m, exact=True
         )
         assert slack.min() > -1e-9 and slack[-min(n, m) :].max() < 1e-9
+
+
+def test_the_kernels_normal_tail_equals_scipys():
+    for z in (-40, -6, -1, 0, 0.5, 8.5, 29.99, 30.01, 38.7, 1000):
+        assert in_python(normal_tail)(z) == pytest.approx(ac.log_normal_tail(z), rel=1e-12)
+
+
+def test_maximal_runs_of_ones_own_sequence():
+    p = [0.01, 0.9, 0.5, np.nan, 0.02, 0.03, 0.02]
+    assert ac.maximal_runs(p).tolist() == [
+        (0, 1, 0.01, pytest.approx(math.log10(28 * 0.01))),
+        (4, 3, 0.03, pytest.approx(math.log10(28 * 0.03**3))),
+    ]
+    assert ac.maximal_runs(p, closed=True, tests=10).tolist() == [
+        (4, 4, 0.03, pytest.approx(math.log10(10 * 0.03**4)))
+    ]
+    assert len(ac.maximal_runs([])) == len(ac.maximal_runs([], closed=True)) == 0
+    with pytest.raises(ValueError, match="probabilities"):
+        ac.maximal_runs([0.5, 2])
+
+
+def test_exclusion_leaves_one_detection_of_a_planted_line():
+    random = np.random.default_rng(0)
+    dots = random.uniform(size=(125, 2)) @ [1, 1j]
+    dots[:25] = np.linspace(0.1 + 0.2j, 0.9 + 0.7j, 25) + 0.002j * random.normal(size=25)
+    pairs = [(a, b) for k, a in enumerate(dots) for b in dots[:k]]
+    strips = [
+        np.flatnonzero(abs(((dots - a) / (b - a)).imag * abs(b - a)) < 0.01) for a, b in pairs
+    ]
+
+    def log_nfa(k, free):
+        return math.log10(len(pairs)) + ac.log_binomial_tail(123, free.sum() - 2, 0.02 * 2**0.5)
+
+    assert sum(log_nfa(k, strip >= 0) <= 0 for k, strip in enumerate(strips)) > 50
+    (kept,) = ac.exclusion_principle(strips, log_nfa)
+    assert set(strips[kept]) >= set(range(25))
+
+
+def test_exclusion_equals_the_naive_one():
+    random = np.random.default_rng(0)
+    weights = random.uniform(size=60)
+    supports = [random.choice(60, random.integers(12), replace=False) for _ in range(80)]
+
+    def log_nfa(k, free):
+        return 1 - weights[supports[k]][free].sum()
+
+    taken, expected = np.zeros(61, bool), []
+    while min(scores := [log_nfa(k, ~taken[each]) for k, each in enumerate(supports)]) <= 0:
+        expected.append(int(np.argmin(scores)))
+        taken[supports[expected[-1]]] = taken[supports[expected[-1]] + 1] = True
+    assert len(expected) > 2
+    kept = ac.exclusion_principle(supports, log_nfa, claims=lambda k: supports[k] + 1)
+    assert kept.tolist() == expected
+    with pytest.raises(ValueError, match="flatnonzero"):
+        ac.exclusion_principle([weights > 0.5], log_nfa)

@@ -1,5 +1,6 @@
 """Inputs on which contour tools often fail their users, for every detector that each can touch."""
 
+import gc
 import multiprocessing
 import sys
 import tracemalloc
@@ -83,8 +84,6 @@ def test_dtype_scale_and_layout_do_not_matter(camera, detector, form):
     given = FORMS[form](image)
     before, expected, found = np.array(given), detector(image), detector(given)
     np.testing.assert_array_equal(given, before)
-    if form == "rgb" and expected.parameters.get("color"):
-        return  # three channels share ε, so this is another question
     assert lab.agreement(expected, found, tolerance=0.001) >= 0.999
     assert lab.agreement(found, expected, tolerance=0.001) >= 0.999
 
@@ -95,7 +94,7 @@ def test_colour_and_float_grey_agree_with_8_bit_grey():
         (rgb, lab.load_image("astronaut")),
         (rgb2gray(rgb), np.rint(255 * rgb2gray(rgb))),
     ):
-        found, expected = ac.smooth_contours(image), ac.smooth_contours(rounded)
+        found, expected = ac.smooth_contours(image, color=False), ac.smooth_contours(rounded)
         assert lab.agreement(found, expected, tolerance=0.5) >= 0.95
         assert lab.agreement(expected, found, tolerance=0.5) >= 0.95
 
@@ -170,7 +169,6 @@ def test_a_shape_on_a_transparent_background(disk, edge_detector, shade):
         np.full((40, 40), np.nan),
     ],
 )
-@pytest.mark.filterwarnings("ignore:this image has steps")  # the ramp could be labels
 def test_nothing_gives_an_empty_result_that_plots_and_saves(detector, image, tmp_path):
     result = detector(image)
     assert len(result) == 0 and result.points.shape == (0, 2) and "<img" in result._repr_html_()
@@ -259,6 +257,7 @@ def test_memory_stays_flat(camera):
     def calls(count):
         for _ in range(count):
             ac.breakings(ac.smooth_contours(camera[100:140, 200:240]))
+        gc.collect()
         return tracemalloc.get_traced_memory()[0]
 
     calls(1)

@@ -1,6 +1,7 @@
 """The values of a plane on both sides of curves."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .._compute.arrays import Array, Complexes, Floats, Integers, as_complex, read_only
 from .._compute.jit import integer, kernel, subkernel, unsigned
@@ -39,8 +40,10 @@ def _mean_profiles(
     return means
 
 
-def mean_profiles(plane: Array, curves: Curves, distances: tuple[float, ...]) -> Floats:
+def mean_profiles(plane: Array, curves: Curves, distances: ArrayLike) -> Floats:
     """For each curve, the plane's mean value at each distance to its right, missing pixels aside."""
     points = as_complex(curves.points)
     tangents = unit_tangents(points, curves.offsets)
-    return _mean_profiles(read_only(plane), points, tangents, curves.offsets, np.array(distances))
+    return _mean_profiles(
+        read_only(plane), points, tangents, curves.offsets, np.array(distances, float)
+    )

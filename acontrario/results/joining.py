@@ -30,6 +30,11 @@ def concatenate(results: Iterable[Joined]) -> Joined:
     results
         One or more. The first gives its `kind`, `parameters` and frame to the whole.
 
+    Returns
+    -------
+    Curves or Breakings
+        Of the same type.
+
     Examples
     --------
     >>> from acontrario import as_curves

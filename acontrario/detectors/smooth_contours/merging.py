@@ -14,9 +14,9 @@ SAME_EDGE = 1.5
 BORDER = 4  # in those pixels too: a plane has no contours this near the image's border
 # Noise no longer breaks an edge whose step is this many times the plane's noise and offset.
 # `benchmarks/constants.py` finds it.
-CLEAR_MARGIN = 4.0
+CLEAR_MARGIN = 3.5
 COVERED = 0.8  # the share of a fragment that lies along the contour that replaces it
-FEWEST_NEW_POINTS = 4
+FEWEST_NEW_POINTS = 6  # a shorter remainder is a rounded corner or an overshoot, not another edge
 
 
 def remove_points(curves: Curves, dropped: Booleans) -> Curves:

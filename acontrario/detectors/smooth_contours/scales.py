@@ -6,8 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..._compute.arrays import Booleans
 from ..._compute.threads import map_chunks
 from ...image.median import median_filtered
+from ...image.profiles import mean_profiles
 from ...image.pyramid import Octave
 from ...results.curves import Curves
 from .correlated import mean_steps, noise_offset, stand_out
@@ -19,12 +21,16 @@ COLOR_ROUNDING = 2.0
 # Equation (14) is the range of D across a sharp step of 1. A coarse plane has a blur of 0.83 px,
 # under which that range is 0.213 instead of 0.617.
 COARSE_ROUNDING = 0.345
+# The median leaves faint edges of its own, beside thin lines and in stripes. A true edge shows in
+# the finer octave too, by at least this share.
+LEAST_RISE = 0.5
 
 
 class Plane(NamedTuple):
     """One octave of one channel. `settings` has the offset for the rounding of the image."""
 
     octave: Octave
+    finer: Octave  # the octave before, if there is one
     channel: int
     settings: Settings
 
@@ -44,11 +50,20 @@ def list_planes(pyramids: Sequence[Sequence[Octave]], settings: Settings) -> lis
     """The planes from fine to coarse, luminance first. They share ε equally."""
     settings = settings._replace(log_planes=math.log10(sum(map(len, pyramids))))
     planes = [
-        Plane(octave, channel, settings)
+        Plane(octave, pyramid[max(index - 1, 0)], channel, settings)
         for channel, pyramid in enumerate(pyramids)
-        for octave in pyramid
+        for index, octave in enumerate(pyramid)
     ]
     return sorted(planes, key=lambda plane: (plane.octave.scale, plane.channel))
+
+
+def _show_in_finer(contours: Curves, octave: Octave, finer: Octave) -> Booleans:
+    """Whether a finer octave rises across each contour as much as its own does, and as beside it."""
+    zoom = octave.scale // finer.scale
+    enlarged = contours._replace(points=zoom * contours.points + (zoom - 1) / 2)
+    rises = np.diff(mean_profiles(finer.plane, enlarged, zoom * np.arange(-1.5, 2)))
+    own = np.diff(mean_profiles(octave.plane, contours, (-0.5, 0.5)))
+    return np.asarray(rises[:, 1] > LEAST_RISE * np.hstack([rises, own]).max(axis=1))
 
 
 def _detect(plane: Plane, workers: int, candidates: Curves | None = None) -> tuple[Curves, int]:
@@ -58,7 +73,10 @@ def _detect(plane: Plane, workers: int, candidates: Curves | None = None) -> tup
     steps = mean_steps(octave, contours)
     contours = contours._replace(margins=steps / (octave.noise.spread + settings.offset + 1e-9))
     log_epsilon = settings.log_epsilon - settings.log_planes
-    contours = contours[stand_out(octave, steps, contours.lengths, log_epsilon)]
+    kept = stand_out(octave, steps, contours.lengths, log_epsilon)
+    if octave.scale > 1:
+        kept &= _show_in_finer(contours, octave, plane.finer)
+    contours = contours[kept]
     arcs = contours.arcs
     assert arcs is not None
     for name in ("start", "middle", "end"):
