@@ -43,7 +43,7 @@ def test_missing_pixels_do_not_spread_through_the_pyramid():
 
 def test_profiles_equal_the_naive_ones():
     plane = np.random.default_rng(0).normal(size=(30, 30)).astype(np.float32)
-    points = (5, 8) + np.outer(np.arange(20), (0.8, 0.6))
+    points = np.linspace((5, 8), (20.2, 19.4), 20)
     beside = [points[::3] + distance * np.array([-0.6, 0.8]) for distance in (-2, 0.5)]
     expected = [ndimage.map_coordinates(plane, each.T[::-1], order=1).mean() for each in beside]
     found = mean_profiles(plane, ac.as_curves(points), (-2, 0.5))

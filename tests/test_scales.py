@@ -55,8 +55,9 @@ def test_the_added_tests_are_counted(disk):
 def test_an_isoluminant_edge():
     image = scenes.add_noise(isoluminant(scenes.disk(dark=0, contrast=1), 120), 2, seed=0)
     assert len(ac.smooth_contours(image, color=False)) == 0
-    found = ac.smooth_contours(image)
-    assert found.closed.tolist() == [True] and abs(radii(found.points) - 30.3).max() < 0.3
+    for scales, tolerance in ((1, 0.3), (None, 0.6)):  # colour starts at half the size by default
+        found = ac.smooth_contours(image, scales=scales)
+        assert found.closed.tolist() == [True] and abs(radii(found.points) - 30.3).max() < tolerance
     soft = scenes.add_noise(
         isoluminant(scenes.step((256, 256), blur=5, dark=0, contrast=1), 120), 8, seed=0
     )
@@ -154,7 +155,7 @@ def test_soft_and_dim_disks_are_closed():
     for image, radius in ((soft, 30.3), (dim, 12)):
         found = ac.smooth_contours(image)
         assert found.closed.tolist() == [True]
-        assert radii(found.points).mean() == pytest.approx(radius, abs=0.7)
+        assert radii(found.points).mean() == pytest.approx(radius, abs=found.scales[0] / 2)
 
 
 def test_a_faint_sheet_on_an_unevenly_lit_desk():
@@ -189,13 +190,14 @@ def test_a_pattern_that_fills_the_image_is_not_taken_for_noise():
     assert lab.agreement(published, ac.smooth_contours(image), tolerance=2) > 0.9
 
 
-def test_the_median_lets_an_edge_through_hatching():
-    x, y = scenes.grid((256, 256))
-    step = scenes.step(x.shape, blur=4, dark=150, contrast=25)
-    hatched = scenes.add_noise(step - 90 * ((x + y) % 17 < 2), 3, seed=0)
-    found = ac.smooth_contours(hatched)
+def test_the_median_lets_a_faint_edge_through_specks():
+    random = np.random.default_rng(0)
+    specks = random.choice([-100, 0, 100], (128, 128), p=[0.02, 0.96, 0.02])
+    step = scenes.step((256, 256), blur=2, dark=120, contrast=10)
+    image = scenes.add_noise(step + np.kron(specks, np.ones((2, 2))), 2, seed=random)
+    found = ac.smooth_contours(image, scales=2)
     line = np.column_stack([np.full(200, 127.5), np.arange(28, 228)])
-    assert lab.agreement(line, found[found.scales > 1], tolerance=3) > 0.9
+    assert lab.agreement(line, found, tolerance=3) > 0.8
 
 
 def _naive_merge(finer, new, radius, margin):

@@ -11,7 +11,7 @@ from ...results.joining import concatenate
 
 # In pixels of the coarser plane. Blur pushes the two sides of a thin line about one pixel apart.
 SAME_EDGE = 1.5
-BORDER = 4  # in those pixels too: a plane has no contours this near the image's border
+BORDER = 4.5  # in those pixels too: the reach of the median and the blur
 # Noise no longer breaks an edge whose step is this many times the plane's noise and offset.
 # `benchmarks/constants.py` finds it.
 CLEAR_MARGIN = 3.5
@@ -57,6 +57,12 @@ def remove_points(curves: Curves, dropped: Booleans) -> Curves:
     return pieces._replace(points=points, offsets=offsets_of(counts), log_nfa=log_nfa, arcs=arcs)
 
 
+def near_border(curves: Curves, shape: tuple[int, ...], scale: int = 1) -> Booleans:
+    """The points where a plane of that scale sees its own border."""
+    x, y = curves.points.T + 0.5
+    return np.asarray(np.minimum.reduce([x, shape[1] - x, y, shape[0] - y]) <= BORDER * scale)
+
+
 def _fragments(finer: Curves, new: Curves, shape: tuple[int, ...]) -> Booleans:
     """The contours that a plane barely saw, and that a new one holds as a part of a clearer one."""
     scale, faint = new.scales[0], np.flatnonzero(finer.margins < CLEAR_MARGIN)
@@ -64,10 +70,8 @@ def _fragments(finer: Curves, new: Curves, shape: tuple[int, ...]) -> Booleans:
     matches = match_points(pieces, new, SAME_EDGE * scale)
     wholes = np.searchsorted(new.offsets, matches, side="right") - 1
     own = np.repeat(np.arange(len(pieces)), pieces.point_counts)
-    x, y = pieces.points.T
-    seen = np.minimum(np.minimum(x, shape[1] - x), np.minimum(y, shape[0] - y)) > BORDER * scale
     clearer = (matches >= 0) & (new.margins[wholes] > pieces.margins[own])
-    covered = mean_by_curve(pieces, clearer | ~seen) >= COVERED
+    covered = mean_by_curve(pieces, clearer | near_border(pieces, shape, scale)) >= COVERED
     fragments[faint] = covered & (mean_by_curve(pieces, clearer) > 0)
     return fragments
 

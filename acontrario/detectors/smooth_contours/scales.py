@@ -8,12 +8,13 @@ import numpy as np
 
 from ..._compute.arrays import Booleans
 from ..._compute.threads import map_chunks
+from ...geometry.matching import mean_by_curve
 from ...image.median import median_filtered
 from ...image.profiles import mean_profiles
 from ...image.pyramid import Octave
 from ...results.curves import Curves
 from .correlated import mean_steps, noise_offset, stand_out
-from .merging import merge_planes
+from .merging import COVERED, merge_planes, near_border
 from .plane import Settings, detect_in_plane
 
 # JPEG at quality 50 rounds luminance to 2 grey levels, and these differences of colour to nearly 4.
@@ -76,6 +77,8 @@ def _detect(plane: Plane, workers: int, candidates: Curves | None = None) -> tup
     kept = stand_out(octave, steps, contours.lengths, log_epsilon)
     if octave.scale > 1:
         kept &= _show_in_finer(contours, octave, plane.finer)
+        # The filters flatten a ramp at the border, and the rest of it then looks like a step.
+        kept &= mean_by_curve(contours, near_border(contours, octave.plane.shape)) < COVERED
     contours = contours[kept]
     arcs = contours.arcs
     assert arcs is not None
