@@ -1,6 +1,8 @@
 """The `acontrario` command. It imports what a command needs only once that command runs."""
 
 import argparse
+import io
+import logging
 import re
 import sys
 from collections.abc import Sequence
@@ -8,24 +10,35 @@ from pathlib import Path
 from typing import Any
 
 from .. import __version__
+from ..output.formats import FORMATS, WITH_PIXEL_SIZE, WITH_TRANSFORM
+from .table import COMMANDS, Command
 
-FORMATS = ("svg", "pdf", "png", "csv", "geojson", "txt", "npz")
+
+def _given(options: argparse.Namespace, *names: str) -> dict[str, Any]:
+    return {name: value for name in names if (value := getattr(options, name)) is not None}
 
 
 def _detect(options: argparse.Namespace) -> int:
-    from .batch import Task, run_batch
+    from .batch import run_batch
+    from .task import Task
 
-    given = {
-        name: value for name, value in vars(options).items() if name in options.detector_options
-    }
+    for decoder in ("tifffile", "imagecodecs"):  # what they log, they also raise if it matters
+        logging.getLogger(decoder).setLevel(logging.CRITICAL)
+    if options.pixel_size and len(options.pixel_size) == 1:
+        (options.pixel_size,) = options.pixel_size
+    task = Task(
+        options.command,
+        options.format,
+        _given(options, *(option.name for option in COMMANDS[options.command].options)),
+        _given(options, "transform", "crs", "pixel_size"),
+        options.nodata,
+    )
     failures = run_batch(
         options.images,
-        Task(options.command, options.format, given, options.nodata, transform=options.transform),
+        task,
         options.output,
-        mask=options.mask,
-        skip_existing=options.skip_existing,
-        workers=options.workers,
-        scheduler=options.scheduler,
+        plane=_given(options, "page", "band"),
+        **_given(options, "mask", "skip_existing", "workers", "scheduler"),
     )
     return 1 if failures else 0
 
@@ -48,7 +61,14 @@ def _reproduce(options: argparse.Namespace) -> int:
 def _lab(options: argparse.Namespace) -> int:
     from .launcher import launch
 
-    launch(options.folder, options.jupyter_options)
+    launch(options.arguments[1:])
+    return 0
+
+
+def _students(options: argparse.Namespace) -> int:
+    from .launcher import prepare_for_students
+
+    prepare_for_students(options.folder)
     return 0
 
 
@@ -71,85 +91,61 @@ def _add_command(commands: Any, name: str, summary: str, example: str) -> argpar
     return parser
 
 
+def millimetres(text: str) -> float | str:
+    return text if text == "file" else float(text)
+
+
 def _add_batch_options(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
+    add = parser.add_argument_group("input").add_argument
     add("images", nargs="+", type=Path, metavar="IMAGE", help="a file, or a folder to search")
+    add("--page", type=int, metavar="N", help="this page of a stack, from 0 (default: each)")
+    add("--band", type=int, metavar="N", help="this band or colour channel, from 0")
+    add(
+        "--nodata",
+        type=float,
+        metavar="VALUE",
+        help="pixels of this value are missing (default: a GeoTIFF's own)",
+    )
+    add("--mask", type=Path, metavar="FILE", help="an image that is black where pixels are missing")
+
+    add = parser.add_argument_group("output").add_argument
     add(
         "-o", "--output", type=Path, default=Path("results"), metavar="DIR", help="default: results"
     )
     add("-f", "--format", choices=FORMATS, default="svg", help="default: svg")
-    add("--nodata", type=float, metavar="VALUE", help="pixels of this value are missing")
-    add("--mask", type=Path, metavar="FILE", help="an image that is black where pixels are missing")
+    add(
+        "--pixel-size",
+        type=millimetres,
+        nargs="+",
+        metavar="MM",
+        help=f"write {' and '.join(WITH_PIXEL_SIZE)} in millimetres: the side of a pixel, its "
+        "width and height, or `file` for the image's own resolution",
+    )
     add(
         "--transform",
         type=float,
         nargs=6,
         metavar="T",
-        help="a GDAL geotransform, for world coordinates in csv, geojson and txt",
+        help=f"a GDAL geotransform, for world coordinates in {', '.join(WITH_TRANSFORM)} "
+        "(default: a GeoTIFF's own)",
     )
-    add("--skip-existing", action="store_true", help="resume: skip the images that have a result")
+    add("--crs", metavar="NAME", help="their system, as in EPSG:32631 (default: a GeoTIFF's own)")
+
+    add = parser.add_argument_group("batch").add_argument
+    add("--skip-existing", action="store_true", help="resume: keep the results that are up to date")
     add("--workers", type=int, metavar="N", help="cores to use (default: all)")
     add("--scheduler", metavar="ADDRESS", help="send the images to this Dask cluster")
     # Before Python 3.13, argparse takes a number such as -3.4e38 for an option.
     parser._negative_number_matcher = re.compile(r"-\.?\d")
 
 
-def _add_detector(commands: Any, name: str, summary: str, example: str) -> None:
-    parser = _add_command(commands, name, summary, example)
+def _add_detector(commands: Any, name: str, command: Command) -> None:
+    parser = _add_command(commands, name, command.summary, command.example)
+    group = parser.add_argument_group("detector")
+    for option in command.options:
+        group.add_argument(*option.flags, **option.details, default=None)
     _add_batch_options(parser)
-    group, names = parser.add_argument_group("detector", argument_default=argparse.SUPPRESS), []
-
-    def add(flag: str, text: str, **details: Any) -> None:
-        spellings = dict.fromkeys([flag, "--" + flag[2:].replace("-", "_")])
-        names.append(group.add_argument(*spellings, help=text, **details).dest)
-
-    def switch(flag: str, text: str) -> None:
-        add(
-            flag,
-            text,
-            action="store_false" if flag.startswith("--no-") else "store_true",
-            dest=flag[2:].removeprefix("no-").replace("-", "_"),
-        )
-
-    add("--epsilon", "false detections allowed per image of noise (default: 1)", type=float)
-    if name == "contours":
-        add(
-            "--quantization", "steps this small are rounding (default: two grey levels)", type=float
-        )
-        add("--scales", "octaves to analyse, for blurred edges (default: 1)", type=int)
-        switch("--color", "also find edges between colours of one brightness")
-        add("--search", "default: fast", choices=("fast", "published", "exhaustive"))
-        add("--widths", "a subset of 1.41, 2 and 2.83", type=float, nargs="+")
-        add("--gaps", "a subset of 0 and 1", type=int, nargs="+")
-    else:
-        add(
-            "--levels",
-            "grey levels of the level lines (default: 50, evenly)",
-            type=float,
-            nargs="+",
-        )
-        add("--step", "take the levels at the multiples of this", type=float)
-        add("--delta", "sample length in pixels (default: 2)", type=float)
-        add("--max-angle", "largest turning of a good continuation, in radians", type=float)
-        add("--precision", "smaller angles count as this one (default: 0.1)", type=float)
-        add(
-            "--exponent",
-            "of a breaking's NFA (default: corrected)",
-            choices=("corrected", "published"),
-        )
-    if name == "continuations":
-        switch("--no-split", "let continuations run across breakings")
-        switch("--best-per-pixel", "keep only those that are the best in some pixel")
-    if name == "corners":
-        switch("--no-clear", "keep unsupported breakings, and terminators inside edges")
-        switch("--drop-isolated", "drop the breakings that a single level line reports")
-        switch("--no-merge", "report a corner once per level line and sample")
-    else:
-        switch("--vectorize", "write lines and circular arcs instead of points")
-        add(
-            "--tolerance", "for --vectorize, which it implies, in pixels (default: 0.5)", type=float
-        )
-    parser.set_defaults(run=_detect, command=name, detector_options=names)
+    parser.set_defaults(run=_detect, command=name)
 
 
 def _add_notebook_commands(commands: Any) -> None:
@@ -178,12 +174,12 @@ def _add_notebook_commands(commands: Any) -> None:
         metavar=("KEY", "VALUE"),
         help="set a parameter, in the notebooks that have it",
     )
-    add("--html", action="store_true", help="also render the executed notebooks as web pages")
+    add("--html", action="store_true", help="also write the notebooks and gallery as a site")
     add("--pdf", action="store_true", help="also write each figure as PDF")
     add("--jobs", type=int, metavar="N", help="notebooks to run at once (default: one per core)")
 
     parser = _add_command(
-        commands, "lab", "open the notebooks in JupyterLab", "lessons --port=8890"
+        commands, "lab", "open the notebooks in JupyterLab", "lessons --port 8890"
     )
     parser.set_defaults(run=_lab)
     parser.add_argument(
@@ -192,7 +188,19 @@ def _add_notebook_commands(commands: Any) -> None:
         type=Path,
         metavar="DIR",
         help="where to copy the notebooks; copies already there are kept "
-        "(default: acontrario-notebooks, or a clone's own folder). Other options go to JupyterLab",
+        "(default: acontrario-notebooks, or a clone's own folder). "
+        "Options go to JupyterLab",
+    )
+
+    parser = _add_command(commands, "students", "copy the notebooks without their answers", "class")
+    parser.set_defaults(run=_students)
+    parser.add_argument(
+        "folder",
+        nargs="?",
+        type=Path,
+        default=Path("students"),
+        metavar="DIR",
+        help="copies already there are kept (default: students)",
     )
 
 
@@ -204,23 +212,17 @@ def main(arguments: Sequence[str] | None = None) -> int:
     )
     parser.add_argument("--version", action="version", version=f"acontrario {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    _add_detector(commands, "contours", "find smooth contours", "photo.jpg --scales 3 --color")
-    _add_detector(
-        commands,
-        "continuations",
-        "find good continuations among level lines",
-        "scans --output curves --format csv",
-    )
-    _add_detector(
-        commands, "corners", "find corners and the ends of strokes", "plan.png --format png"
-    )
+    for name, command in COMMANDS.items():
+        _add_detector(commands, name, command)
     _add_notebook_commands(commands)
     summary = "compile the kernels now, instead of at their first use"
     _add_command(commands, "compile", summary, "").set_defaults(run=_compile)
-    options, others = parser.parse_known_args(arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # its encoding may lack the letters of a name
+        sys.stdout.reconfigure(errors="backslashreplace")
+    arguments = sys.argv[1:] if arguments is None else arguments
+    options, others = parser.parse_known_args(arguments, argparse.Namespace(arguments=arguments))
     if others and options.run is not _lab:
         parser.error(f"unrecognized arguments: {' '.join(others)}")
-    options.jupyter_options = others
     try:
         return int(options.run(options))
     except (ValueError, OSError) as error:

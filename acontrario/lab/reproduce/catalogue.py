@@ -1,9 +1,10 @@
 """The notebooks, and the parameters that each takes."""
 
 import ast
+import contextlib
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -22,21 +23,50 @@ class Notebook(NamedTuple):
     timed: bool  # its `parameters` cell is also tagged "timed": it must run with nothing beside it
 
 
+def tags_of(cell: Mapping[str, Any]) -> Sequence[str]:
+    return cell["metadata"].get("tags", ())
+
+
+def _literals(source: str) -> Iterator[tuple[str, Any, str]]:
+    """For each statement, the name that it sets, the value, and the line with its comment."""
+    for statement in ast.parse(source).body:
+        line = source.splitlines()[(statement.end_lineno or statement.lineno) - 1]
+        try:
+            (target,), value = statement.targets, statement.value  # type: ignore[attr-defined]
+            yield target.id, ast.literal_eval(value), line
+        except (AttributeError, ValueError, TypeError):
+            yield "", None, line
+
+
 def _read(path: Path, root: Path) -> Notebook:
     cells = json.loads(path.read_text(encoding="utf-8"))["cells"]
-    defaults, quick, timed = {}, {}, False
-    for cell in cells:
-        tags, source = cell["metadata"].get("tags", ()), "".join(cell["source"])
-        for line in ast.parse(source).body if "parameters" in tags else ():
-            assert isinstance(line, ast.Assign), f"{path}: a parameters cell only assigns literals"
-            name = ast.unparse(line.targets[0])
-            defaults[name] = ast.literal_eval(line.value)
-            if match := QUICK.search(source.splitlines()[(line.end_lineno or line.lineno) - 1]):
-                quick[name] = ast.literal_eval(match[1])
-        timed |= "timed" in tags
+    defaults, quick, timed = dict[str, Any](), {}, False
+    for cell in (cell for cell in cells if cell["cell_type"] == "code"):
+        source = "".join(cell["source"])
+        if "parameters" not in tags_of(cell):  # a later cell may set a parameter again
+            with contextlib.suppress(SyntaxError):
+                defaults |= {key: value for key, value, _ in _literals(source) if key in defaults}
+            continue
+        timed |= "timed" in tags_of(cell)
+        for key, value, line in _literals(source):
+            if not key:
+                raise ValueError(f"a parameters cell can only assign literals, not `{line}`")
+            defaults[key] = value
+            if match := QUICK.search(line):
+                quick[key] = ast.literal_eval(match[1])
     title = "".join(cells[0]["source"]).partition("\n")[0].lstrip("# ")
-    name = path.relative_to(root).with_suffix("").as_posix()
-    return Notebook(name, path, title, defaults, quick, timed)
+    return Notebook(_name(path, root), path, title, defaults, quick, timed)
+
+
+def _name(path: Path, root: Path) -> str:
+    return path.relative_to(root).with_suffix("").as_posix()
+
+
+def _named_in_errors(path: Path, root: Path) -> Notebook:
+    try:
+        return _read(path, root)
+    except (ValueError, SyntaxError, LookupError, TypeError) as error:
+        raise ValueError(f"cannot read the notebook {path}: {error}") from error
 
 
 def notebook_paths(root: Path = NOTEBOOKS) -> list[Path]:
@@ -47,9 +77,7 @@ def notebook_paths(root: Path = NOTEBOOKS) -> list[Path]:
 
 def choose(names: Sequence[str] = (), root: Path = NOTEBOOKS) -> list[Notebook]:
     """The notebooks with these names, or in these folders; all of them if there is no name."""
-    known = {
-        path.relative_to(root).with_suffix("").as_posix(): path for path in notebook_paths(root)
-    }
+    known = {_name(path, root): path for path in notebook_paths(root)}
     chosen = set() if names else set(known)
     for given in names:
         name = Path(given).as_posix().removeprefix("notebooks/").removesuffix(".ipynb")
@@ -59,7 +87,7 @@ def choose(names: Sequence[str] = (), root: Path = NOTEBOOKS) -> list[Notebook]:
                 f"no notebook or folder is named {given!r}. There are:\n  " + "\n  ".join(known)
             )
         chosen |= matches
-    return [_read(known[name], root) for name in sorted(chosen)]
+    return [_named_in_errors(known[name], root) for name in sorted(chosen)]
 
 
 def _parse(key: str, text: str, default: Any) -> Any:

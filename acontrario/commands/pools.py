@@ -1,0 +1,81 @@
+"""Where a batch runs: on this machine's cores, or on a Dask cluster."""
+
+import itertools
+import pkgutil
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
+
+from .. import __version__
+from .inputs import Input
+from .task import Outcome, Task, process
+
+CONNECTION_TIMEOUT = 10  # seconds
+WORKER_TIMEOUT = 60  # seconds for which a cluster may be without any worker
+
+
+def _complete(
+    pool: Executor,
+    calls: Sequence[tuple[int, Input]],
+    task: Task,
+    threads: int,
+    count_slots: Callable[[], int],
+) -> Iterator[tuple[int, Future[Outcome]]]:
+    """Futures as they finish. Only a few are started ahead, so that results never pile up."""
+    waiting, running = iter(calls), dict[Future[Outcome], int]()
+    while True:
+        for number, source in itertools.islice(waiting, max(count_slots() - len(running), 0)):
+            running[pool.submit(process, source, task, threads)] = number
+        if not running:
+            return
+        for future in wait(running, CONNECTION_TIMEOUT, FIRST_COMPLETED).done:
+            yield running.pop(future), future
+
+
+def run_here(inputs: Sequence[Input], task: Task, workers: int) -> Iterator[tuple[int, Outcome]]:
+    """The number and outcome of each input. Kernels and decoders release the GIL, so threads scale."""
+    jobs = min(workers, len(inputs))
+    with ThreadPoolExecutor(jobs) as pool:
+        calls = list(enumerate(inputs))
+        for number, future in _complete(pool, calls, task, workers // jobs, lambda: 2 * jobs):
+            yield number, future.result()
+
+
+def run_on_cluster(
+    inputs: Sequence[Input], task: Task, address: str
+) -> Iterator[tuple[int, Outcome]]:
+    """The same, on a cluster. One that cannot do the work is refused, and never waited for."""
+    try:
+        from distributed import Client, KilledWorker
+    except ImportError:
+        raise ValueError('--scheduler needs Dask: pip install "dask[distributed]"') from None
+
+    def count_threads() -> int:
+        try:
+            client.wait_for_workers(1, timeout=WORKER_TIMEOUT)
+        except TimeoutError:
+            raise ValueError(f"the cluster has had no worker for {WORKER_TIMEOUT} s") from None
+        return max(sum(client.nthreads().values()), 1)
+
+    with Client(address, timeout=CONNECTION_TIMEOUT) as client:
+        # This call is the standard library's, so that it runs where our package is missing.
+        version = pkgutil.resolve_name, "acontrario:__version__"
+        try:
+            versions = {client.run_on_scheduler(*version), *client.run(*version).values()}
+        except ImportError:
+            versions = set()
+        if versions != {__version__}:
+            raise ValueError(f"install acontrario {__version__} on the scheduler and every worker")
+
+        pool, lost = client.get_executor(pure=False), []
+        calls = list(enumerate(inputs))
+        for number, future in _complete(pool, calls, task, 1, lambda: 2 * count_threads()):
+            if isinstance(future.exception(), KilledWorker):
+                lost.append(calls[number])
+            else:
+                yield number, future.result()
+        # Dask blames all the images that a dying worker held, so each gets a try on its own.
+        for number, future in _complete(pool, lost, task, 1, lambda: min(count_threads(), 1)):
+            if isinstance(future.exception(), KilledWorker):
+                yield number, Outcome("every worker that took it died: it may need more memory")
+            else:
+                yield number, future.result()
