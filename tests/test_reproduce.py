@@ -1,11 +1,19 @@
 """The runner, on small notebooks made for the purpose."""
 
 import csv
+import json
+import re
+import subprocess
+import sys
+import time
 
 import nbformat
+import psutil
 import pytest
 
 from acontrario.commands import cli, launcher
+from acontrario.lab.places import NOTEBOOKS
+from acontrario.lab.reproduce.catalogue import notebook_paths, tags_of
 from acontrario.lab.reproduce.runner import reproduce
 
 REPORTING = """
@@ -21,9 +29,16 @@ if image:
 """
 
 
-def write_notebook(path, source):
+ARTICLE = """
+import os, pathlib
+output = pathlib.Path(os.environ["ACONTRARIO_OUTPUT"])
+print("Read", sorted(path.parent.name for path in output.glob("*/*/record.json")))
+"""
+
+
+def write_notebook(path, source, image='""'):
     parameters = nbformat.v4.new_code_cell(
-        'trials = 9  # quick: 2\nimage = ""', metadata={"tags": ["parameters"]}
+        f"trials = 9  # quick: 2\nimage = {image}", metadata={"tags": ["parameters"]}
     )
     cells = [
         nbformat.v4.new_markdown_cell("# Title"),
@@ -56,11 +71,15 @@ def verdicts(folder):
 
 def test_a_full_run_is_repeatable_and_safe_from_drafts(root, tmp_path, capsys):
     figures = tmp_path / "figures"
-    assert reproduce(root=root) == []
+    write_notebook(root / "replication.ipynb", ARTICLE)
+    assert reproduce(["smooth_contours"], root=root) == []
+    assert "Read ['one', 'two']" in (figures / "executed" / "replication.ipynb").read_text()
+    (root / "replication.ipynb").unlink()
     first = gallery(figures)
     assert verdicts(figures) == ["reproduced"] * 2
     assert b"### Figure 3\n\n![A line.](smooth_contours/one/line.png)" in first["README.md"]
 
+    (figures / "smooth_contours" / "two" / "record.json").write_text("{damaged")
     assert reproduce(["smooth_contours/two"], root=root, html=True) == []
     assert "Title" in (figures / "html" / "smooth_contours" / "two.html").read_text()
     assert reproduce(["smooth_contours/one"], root=root, quick=True) == []
@@ -68,6 +87,13 @@ def test_a_full_run_is_repeatable_and_safe_from_drafts(root, tmp_path, capsys):
     assert verdicts(tmp_path / "figures-draft") == ["differs"]
     with pytest.raises(ValueError, match="would overwrite"):
         reproduce(root=root, quick=True, output=figures)
+
+    for edit in [(REPORTING, '"coins"'), (f'image = "coins"{REPORTING}',)]:
+        write_notebook(root / "smooth_contours" / "one.ipynb", *edit)
+        with pytest.raises(ValueError, match="image has been changed in smooth_contours/one"):
+            reproduce(root=root, output=figures)
+    assert reproduce(["smooth_contours/one"], root=root) == []
+    assert verdicts(tmp_path / "figures-draft") == ["reproduced"]
     assert gallery(figures) == first
 
 
@@ -115,9 +141,54 @@ def test_refusals_name_what_is_valid(root, tmp_path, capsys):
     assert sorted(path.name for path in tmp_path.iterdir()) == ["README.md", "notebooks"]
 
 
+@pytest.mark.parametrize("name", ["claims.csv", "html/index.html", "smooth_contours/one/line.png"])
+def test_the_users_own_files_are_not_overwritten(root, tmp_path, name):
+    (mine := tmp_path / "mine" / name).parent.mkdir(parents=True)
+    mine.write_text("paper,notes")
+    with pytest.raises(ValueError, match=f"would overwrite .*{name[:10]}"):
+        reproduce(root=root, output=tmp_path / "mine", html=True)
+    assert mine.read_text() == "paper,notes"
+
+
+@pytest.mark.parametrize("image", ['"my" + ".jpg"', '"my.jpg'])
+def test_a_bad_parameters_cell_is_named(root, image):
+    write_notebook(root / "smooth_contours" / "one.ipynb", "", image)
+    with pytest.raises(ValueError, match=r"one\.ipynb: "):
+        reproduce(root=root)
+
+
+def test_killing_the_runner_stops_its_worker_and_kernel(root, tmp_path):
+    write_notebook(root / "slow.ipynb", "import time; open('started', 'w'); time.sleep(600)")
+    program = (
+        "from pathlib import Path; from acontrario.lab.reproduce.runner import reproduce;"
+        "reproduce(['slow'], root=Path('notebooks'))"
+    )
+    runner = psutil.Popen([sys.executable, "-c", program], stderr=subprocess.DEVNULL)
+    while not (tmp_path / "started").exists():
+        assert runner.poll() is None
+        time.sleep(0.1)
+    family = runner.children(recursive=True)
+    runner.kill()
+    runner.wait()
+
+    def is_alive(process):
+        try:
+            return process.status() != psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return False
+
+    for _ in range(600):
+        if not (left := list(filter(is_alive, family))):
+            break
+        time.sleep(0.1)
+    for process in left:
+        process.kill()
+    assert len(family) >= 2 and left == []
+
+
 def test_a_failing_notebook_gives_a_failing_status(root, capsys):
     assert cli.main(["reproduce", "index", "-p", "image", "absent.jpg"]) == 1
-    assert "index failed: FileNotFoundError" in capsys.readouterr().err
+    assert re.search("index failed: .*absent.jpg", capsys.readouterr().err)
 
 
 def test_lab_never_overwrites_an_edited_copy(tmp_path):
@@ -127,3 +198,40 @@ def test_lab_never_overwrites_an_edited_copy(tmp_path):
     launcher.prepare(tmp_path)
     assert (tmp_path / "index.ipynb").read_text() == "edited"
     assert (tmp_path / "explore" / "operator.ipynb").exists()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "folder", "passed"),
+    [
+        (["--port", "8890"], NOTEBOOKS, ["--port", "8890"]),
+        (["--port", "8890", "my lessons"], "my lessons", ["--port", "8890"]),
+        (["--no-browser", "lessons", "--ip=::1"], "lessons", ["--no-browser", "--ip=::1"]),
+    ],
+)
+def test_lab_passes_its_options_on(tmp_path, monkeypatch, arguments, folder, passed):
+    calls = []
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("jupyterlab.labapp.LabApp.launch_instance", calls.append)
+    assert cli.main(["lab", *arguments]) == 0
+    assert calls[0][0] == f"--ServerApp.root_dir={tmp_path / folder}" and calls[0][2:] == passed
+
+
+def test_student_copies_have_no_answers_and_no_dead_links(tmp_path, capsys):
+    students = tmp_path / "students"
+    assert cli.main(["students", str(students)]) == 0
+    next(students.glob("course/3*")).unlink()
+    launcher.prepare(students)  # as `acontrario lab students` does
+    for path in notebook_paths():
+        copy = students / path.relative_to(NOTEBOOKS)
+        whole, cells = (json.loads(each.read_bytes())["cells"] for each in (path, copy))
+        kept = [cell["id"] for cell in whole if "answer" not in tags_of(cell)]
+        assert [cell["id"] for cell in cells] == kept
+        assert (len(kept) < len(whole)) == (path.parent.name == "course")
+        prose = "".join(
+            "".join(cell["source"]) for cell in cells if cell["cell_type"] == "markdown"
+        )
+        links = re.findall(r"\]\((?!http|#)([^)#]+)", prose)
+        assert [link for link in links if not (copy.parent / link).exists()] == []
+    launcher.prepare(tmp_path / "teacher")
+    assert cli.main(["students", str(tmp_path / "teacher")]) == 2
+    assert "may have answers" in capsys.readouterr().err

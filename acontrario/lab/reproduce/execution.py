@@ -2,16 +2,18 @@
 
 import json
 import logging
+import multiprocessing
 import os
 import sys
 import tempfile
+import threading
 import time
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from ...output.files import write_whole
 from .catalogue import Notebook
-from .records import PDF_VARIABLE, STAGING_VARIABLE, publish
+from .records import OUTPUT_VARIABLE, PDF_VARIABLE, STAGING_VARIABLE, publish
 
 CELL_TIMEOUT = 3600  # seconds
 
@@ -20,7 +22,6 @@ class Job(NamedTuple):
     notebook: Notebook
     parameters: dict[str, Any]
     output: Path
-    html: bool = False
     pdf: bool = False
 
 
@@ -28,6 +29,18 @@ class Outcome(NamedTuple):
     name: str
     seconds: float
     error: str | None
+
+
+def leave_with_parent() -> None:
+    """End this process when the runner ends, however it does. A kernel then leaves in its turn."""
+
+    def watch() -> None:
+        parent = multiprocessing.parent_process()
+        assert parent is not None
+        parent.join()
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def _install_kernel(folder: Path) -> None:
@@ -51,17 +64,6 @@ def _swallowed_error(executed: Any) -> str | None:
     return None
 
 
-def _write_page(executed: Any, job: Job) -> None:
-    from nbconvert import HTMLExporter
-
-    page, _ = HTMLExporter().from_notebook_node(
-        executed, {"metadata": {"name": job.notebook.title}}
-    )
-    write_whole(
-        job.output / "html" / f"{job.notebook.name}.html", page.replace('.ipynb"', '.html"')
-    )
-
-
 def _execute(job: Job, scratch: Path) -> str | None:
     import papermill
 
@@ -69,6 +71,7 @@ def _execute(job: Job, scratch: Path) -> str | None:
     staging.mkdir()
     _install_kernel(scratch)
     os.environ.update({STAGING_VARIABLE: str(staging), PDF_VARIABLE: "1" * job.pdf})
+    os.environ[OUTPUT_VARIABLE] = str(job.output.resolve())
     os.environ.pop("MPLBACKEND", None)  # the kernel's inline figures need its own
     logging.disable(logging.WARNING)
     copy = scratch / "executed.ipynb"
@@ -95,8 +98,6 @@ def _execute(job: Job, scratch: Path) -> str | None:
         "full": not job.parameters,
     }
     publish(staging, job.output / notebook.name, details)
-    if job.html:
-        _write_page(executed, job)
     return None
 
 
