@@ -192,12 +192,12 @@ def test_a_pattern_that_fills_the_image_is_not_taken_for_noise():
 
 def test_the_median_lets_a_faint_edge_through_specks():
     random = np.random.default_rng(0)
-    specks = random.choice([-100, 0, 100], (128, 128), p=[0.02, 0.96, 0.02])
-    step = scenes.step((256, 256), blur=2, dark=120, contrast=10)
+    specks = random.choice([-100, 0, 100], (128, 128), p=[0.05, 0.9, 0.05])
+    step = scenes.step((256, 256), blur=1, dark=110, contrast=30)
     image = scenes.add_noise(step + np.kron(specks, np.ones((2, 2))), 2, seed=random)
     found = ac.smooth_contours(image, scales=2)
     line = np.column_stack([np.full(200, 127.5), np.arange(28, 228)])
-    assert lab.agreement(line, found, tolerance=3) > 0.8
+    assert lab.agreement(line, found, tolerance=2) > 0.8
 
 
 def _naive_merge(finer, new, radius, margin):
