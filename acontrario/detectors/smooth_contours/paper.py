@@ -17,18 +17,18 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
-from scipy import ndimage, special
+import scipy
 
 from ..._compute.arrays import Array, Booleans, Complexes, Floats
+from ...image.blur import SIGMA  # Equation (1): 0.8 √(1.6² - 1)
 
-SIGMA = 0.8 * math.sqrt(1.6**2 - 1)  # Equation (1)
 WIDTHS = (math.sqrt(2), 2.0, 2 * math.sqrt(2))
 GAPS = (0, 1)
 W = len(WIDTHS) * len(GAPS)  # Equation (13)
 OFFSET = math.erfc(0.5 / (SIGMA * math.sqrt(2)))  # Equation (14), for Q = 1
 FEWEST_PIXELS = 8  # on each side, for the normal approximation of U to hold (Section 3)
 # Straight edges put whole rows of pixels exactly on a limit, where rounding must not decide.
-SLACK = 1e-9
+SLACK = 1e-5
 # A perfect step has two equal gradient norms, which rounding must not tell apart either.
 TIE = 255e-15
 
@@ -54,7 +54,7 @@ def smooth_contours(image: Array, q: float = 2.0, epsilon: float = 1.0) -> list[
     contours = []
     for curve in chained_edge_curves(blurred):  # lines 8 and 11
         meaningful = meaningful_points(curve, difference, q, epsilon)
-        runs = ndimage.find_objects(ndimage.label(meaningful)[0])
+        runs = scipy.ndimage.find_objects(scipy.ndimage.label(meaningful)[0])
         contours += [curve[run] for run in runs]  # line 23
     return contours
 
@@ -123,7 +123,7 @@ def mann_whitney_u(a: Floats, b: Floats) -> float:
 def log_p_value(u: float, n: float, m: float) -> float:
     """Lines 12 to 16 of Algorithm 2: log10 P(U >= u), by the normal approximation."""
     mean, deviation = n * m / 2, math.sqrt(n * m * (n + m + 1) / 12)
-    return float(special.log_ndtr((mean - u) / deviation)) / math.log(10)
+    return float(scipy.special.log_ndtr((mean - u) / deviation)) / math.log(10)
 
 
 def number_of_tests(pixels: int, length: float = 1.0) -> float:
@@ -171,7 +171,9 @@ def circular_arc(segment: Complexes) -> CircularArc:
 
 def gaussian_filter(image: Array) -> Floats:
     """Line 6 of Algorithm 1: J_G, with nine taps and mirrored borders."""
-    return np.asarray(ndimage.gaussian_filter(image.astype(float), SIGMA, mode="reflect", radius=4))
+    return np.asarray(
+        scipy.ndimage.gaussian_filter(image.astype(float), SIGMA, mode="reflect", radius=4)
+    )
 
 
 # The paper names the candidates, Canny's edges with Devernay's correction (Section 4), and leaves

@@ -1,196 +1,187 @@
-"""Canny's maxima of the gradient, at Devernay's sub-pixel positions, and the links they propose.
+"""Canny's maxima of the gradient, at Devernay's sub-pixel positions, and their nearest neighbours.
 
-Points are numbered row by row. Point p has two ends: 2p looks forward and 2p + 1 backward.
+One pass down a band of rows blurs it, writes D and finds the points, so that J_G and its gradient
+never leave the processor's cache. J_G has double precision, since its rounding would break the ties
+of a perfect step. What is computed from it has single precision.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from ...._compute.arrays import Array, Floats, Integers, offsets_of
+from ...._compute.arrays import Array, Complexes, Floats, Integers
 from ...._compute.jit import integer, kernel, subkernel, unsigned
-from ...._compute.threads import map_chunks, row_chunks
+from ....image.blur import RADIUS, TAPS, blur_row
+from ..paper import TIE
 
-# A perfect step has two equal gradient norms, which rounding must not tell apart.
-TIE = 1e-15
 ALONG_X, ALONG_Y = 1, 2
 
-# A proposal packs, from its high bits down: the link's squared length, the partner's cell in the
-# 5 x 5 window, and the partner's end. The smallest proposal is then the nearest, first in column order.
-LENGTH_SHIFT, CELL_SHIFT, LENGTH_UNIT = 37, 32, 2.0**21
-END_BITS = (1 << CELL_SHIFT) - 1
-NO_PROPOSAL = (1 << 63) - 1
+# Point p has two ends: 2p looks forward and 2p + 1 backward. A link from an end is one integer. From
+# its high bits down, it holds its squared length, the column of the other end within the 5 x 5
+# window, and that end. So the smallest link is the shortest, and then the first in column order.
+LENGTH_SHIFT, COLUMN_SHIFT, LENGTH_UNIT = 37, 32, 2.0**21
+END_BITS = (1 << COLUMN_SHIFT) - 1
+NO_LINK = (1 << 63) - 1
 
 
 class EdgePoints(NamedTuple):
-    positions: Floats  # (n, 2)
+    """Room for the points of a band, which are numbered row by row."""
+
+    positions: Complexes
+    gradients: Array
     columns: Array  # of the pixels that hold them
-    row_offsets: Integers  # where each row's points start
-    proposals: Integers  # for each end
+    nearest: Integers  # for each end, its shortest possible link
+
+
+def new_edge_points(size: int) -> EdgePoints:
+    return EdgePoints(
+        np.empty(size, np.complex128),
+        np.empty(size, np.complex64),
+        np.empty(size + 1, np.int32),
+        np.empty(2 * size, np.int64),
+    )
 
 
 @subkernel
-def _gradient_norms(blurred: Floats, y: int, norms: Floats) -> None:
-    above, row, below = blurred[y - 1], blurred[y], blurred[y + 1]
+def _differentiate(blurred: Floats, y: int, gx: Array, gy: Array, norms: Array) -> None:
+    above, row, below = blurred[y - 1 & 3], blurred[y & 3], blurred[y + 1 & 3]
     for x in range(len(row) - 2):
-        gx, gy = row[x + 2] - row[x], below[x + 1] - above[x + 1]
-        norms[x + 1] = np.sqrt(gx * gx + gy * gy)
+        gx[x + 1] = row[x + 2] - row[x]
+        gy[x + 1] = below[x + 1] - above[x + 1]
+    for x in range(len(row) - 2):
+        norms[x + 1] = np.sqrt(gx[x + 1] * gx[x + 1] + gy[x + 1] * gy[x + 1])
 
 
-@kernel
+@subkernel
 def _mark_maxima(
-    image: Floats, blurred: Floats, axes: Array, counts: Integers, start: int, stop: int
+    pixels: Array, gx: Array, gy: Array, norms: Array, y: int, weakest: float, axes: Array
 ) -> None:
-    """For each pixel, the axis along which its gradient norm is a maximum, or 0."""
-    height, width = blurred.shape
-    start, stop = max(start, 2), min(stop, height - 2)
-    if start >= stop or width < 5:
-        return
-    norms = np.empty((3, width))
-    _gradient_norms(blurred, start - 1, norms[(start - 1) % 3])
-    _gradient_norms(blurred, start, norms[start % 3])
-    for y in range(start, stop):
-        _gradient_norms(blurred, y + 1, norms[(y + 1) % 3])
-        norms_up, norms_here, norms_down = norms[(y - 1) % 3], norms[y % 3], norms[(y + 1) % 3]
-        above, row, below, marks = blurred[y - 1], blurred[y], blurred[y + 1], axes[y]
-        pixels, count = image[y], 0
-        for x in range(width - 4):
-            left, norm, right = norms_here[x + 1], norms_here[x + 2], norms_here[x + 3]
-            up, down = norms_up[x + 2], norms_down[x + 2]
-            gx, gy = abs(row[x + 3] - row[x + 1]), abs(below[x + 2] - above[x + 2])
-            tie = TIE * max(255.0, abs(row[x + 2]))
-            in_x = (norm - left > tie) & (right - norm <= tie)
-            in_y = (norm - up > tie) & (down - norm <= tie)
-            sharper_in_x = min(left, right) < min(up, down)
-            along_x = in_x & ((in_y & sharper_in_x) | (~in_y & (gx >= gy)))
-            along_y = in_y & ((in_x & ~sharper_in_x) | (~in_x & (gx <= gy)))
-            known = left + right + up + down + pixels[x + 2]
-            valid = known == known
-            marks[x + 2] = ALONG_X * (along_x & valid) + ALONG_Y * (along_y & valid)
-            count += (along_x | along_y) & valid
-        counts[y] = count
+    """For each pixel of a row, the axis along which its gradient's norm is a maximum, or 0."""
+    above, here, below = norms[y - 1 & 3], norms[y & 3], norms[y + 1 & 3]
+    tie, least = np.float32(TIE), np.float32(weakest)
+    for x in range(len(pixels) - 4):
+        left, norm, right = here[x + 1], here[x + 2], here[x + 3]
+        up, down = above[x + 2], below[x + 2]
+        across, along = abs(gx[x + 2]), abs(gy[x + 2])
+        in_x = (norm - left > tie) & (right - norm <= tie)
+        in_y = (norm - up > tie) & (down - norm <= tie)
+        sharper_in_x = min(left, right) < min(up, down)
+        along_x = in_x & ((in_y & sharper_in_x) | (~in_y & (across >= along)))
+        along_y = in_y & ((in_x & ~sharper_in_x) | (~in_x & (across <= along)))
+        known = left + right + up + down + norm + pixels[x + 2] < np.float32(np.inf)
+        axes[x + 2] = (ALONG_X * along_x + ALONG_Y * along_y) * (known & (norm > least))
 
 
-class _Rows(NamedTuple):
-    """The points of the last rows seen, in a ring: what links need to know about them."""
-
-    norms: Floats  # of the gradient, with row y at y & 3
-    values: Floats  # x, y, gx, gy
-    cells: Integers  # 5 * column + row, whose differences are cells of the window
-    best: Integers  # the best proposal so far, for each end
-    mask: int  # point p is at p & mask
+@subkernel
+def _number_points(axes: Array, count: int, columns: Array, numbers: Array) -> int:
+    """Append a row's points, and note the number of the first point at or after each pixel."""
+    for x in range(len(axes)):
+        numbers[x] = count
+        columns[unsigned(count)] = x
+        count += axes[x] != 0
+    return count
 
 
 @subkernel
 def _locate(
-    blurred: Floats, marks: Array, y: int, columns: Array, first: int, count: int, rows: _Rows
+    gx: Array, gy: Array, norms: Array, axes: Array, y: int, points: EdgePoints, own: range
 ) -> None:
     """Place each point of a row at the vertex of the parabola through three norms."""
-    width, pixels, norms = blurred.shape[1], blurred.reshape(-1), rows.norms.reshape(-1)
+    width, flat = norms.shape[1], norms.reshape(-1)
     up, here, down = (y - 1 & 3) * width, (y & 3) * width, (y + 1 & 3) * width
-    for k in range(count):
-        x = integer(columns[k])
-        at, along_x = y * width + x, integer(marks[unsigned(x)] == ALONG_X)
-        before = norms[unsigned(x + up + along_x * (here - 1 - up))]
-        after = norms[unsigned(x + down + along_x * (here + 1 - down))]
-        curvature = before - 2 * norms[unsigned(x + here)] + after
+    for point in own:
+        x = integer(points.columns[unsigned(point)])
+        along_x = integer(axes[unsigned(x)] & ALONG_X)
+        before = np.float64(flat[unsigned(x + up + along_x * (here - 1 - up))])
+        after = np.float64(flat[unsigned(x + down + along_x * (here + 1 - down))])
+        curvature = before + after - 2 * np.float64(flat[unsigned(x + here)])
         shift = min(max(0.5 * (before - after) / min(curvature, -1e-300), -0.5), 0.5)
-        slot = unsigned((first + k) & rows.mask)
-        rows.values[slot, 0] = x + shift * along_x
-        rows.values[slot, 1] = y + shift * (1 - along_x)
-        rows.values[slot, 2] = pixels[unsigned(at + 1)] - pixels[unsigned(at - 1)]
-        rows.values[slot, 3] = pixels[unsigned(at + width)] - pixels[unsigned(at - width)]
-        rows.cells[slot] = 5 * x + y
-        rows.best[slot, 0] = rows.best[slot, 1] = NO_PROPOSAL
+        points.positions[unsigned(point)] = complex(x + shift * along_x, y + shift * (1 - along_x))
+        points.gradients[unsigned(point)] = complex(gx[unsigned(x)], gy[unsigned(x)])
+        points.nearest[unsigned(2 * point)] = points.nearest[unsigned(2 * point + 1)] = NO_LINK
 
 
 @subkernel
-def _list_pairs(ranks: Array, y: int, columns: Array, first: int, count: int, pairs: Array) -> int:
-    """Pair each point of a row with the earlier points of its window.
+def _list_pairs(numbers: Array, y: int, columns: Array, own: range, pairs: Integers) -> int:
+    """Pair each point of a row with the earlier points of its 5 x 5 window.
 
-    Each range is written at its greatest length and then cut, which leaves no branch to mispredict.
+    Each row of the window is written as if it were full and then cut, which needs no branch.
     """
     total = 0
-    for k in range(count):
-        x, point = integer(columns[k]), first + k
+    for point in own:
+        x = integer(columns[unsigned(point)])
         for back in range(3):
-            rank = ranks[(y - back) & 3]
-            other = integer(rank[unsigned(x - 2)])
-            for j in range(5 if back else 2):
-                pairs[unsigned(total + j)] = (point << 32) + other + j
-            total += (rank[unsigned(x + 3)] if back else point) - other
+            row = numbers[(y - back) & 3]
+            other = integer(row[unsigned(x - 2)])
+            for k in range(5 if back else 2):
+                pairs[unsigned(total + k)] = (point << 32) + other + k
+            total += (row[unsigned(x + 3)] if back else point) - other
     return total
 
 
 @subkernel
-def _propose(pairs: Array, rows: _Rows) -> None:
+def _keep_nearest(pairs: Integers, points: EdgePoints) -> None:
     """Two points can link when the step between them has the bright side on the same hand at both."""
+    positions, gradients, columns, nearest = points
     for pair in pairs:
         p, q = pair >> 32, pair & END_BITS
-        i, j = unsigned(p & rows.mask), unsigned(q & rows.mask)
-        dx, dy = rows.values[j, 0] - rows.values[i, 0], rows.values[j, 1] - rows.values[i, 1]
-        at_p = rows.values[i, 3] * dx - rows.values[i, 2] * dy
-        at_q = rows.values[j, 3] * dx - rows.values[j, 2] * dy
+        i, j = unsigned(p), unsigned(q)
+        step = positions[j] - positions[i]
+        at_p = gradients[i].imag * step.real - gradients[i].real * step.imag
+        at_q = gradients[j].imag * step.real - gradients[j].real * step.imag
         backward = integer(at_p < 0)
-        refused = NO_PROPOSAL * integer(at_p * at_q <= 0)
-        length = integer((dx * dx + dy * dy) * LENGTH_UNIT + 0.5) << LENGTH_SHIFT | refused
-        cell = rows.cells[j] - rows.cells[i]
-        end_p, end_q = unsigned(backward), unsigned(1 - backward)
-        from_p = length | (12 + cell) << CELL_SHIFT | 2 * q + 1 - backward
-        from_q = length | (12 - cell) << CELL_SHIFT | 2 * p + backward
-        rows.best[i, end_p] = min(rows.best[i, end_p], from_p)
-        rows.best[j, end_q] = min(rows.best[j, end_q], from_q)
+        length = integer((step.real**2 + step.imag**2) * LENGTH_UNIT + 0.5) << LENGTH_SHIFT
+        length |= NO_LINK * integer(at_p * at_q <= 0)
+        end_p, end_q = 2 * p + backward, 2 * q + 1 - backward
+        column = columns[j] - columns[i]
+        from_p = length | (2 + column) << COLUMN_SHIFT | end_q
+        from_q = length | (2 - column) << COLUMN_SHIFT | end_p
+        nearest[unsigned(end_p)] = min(nearest[unsigned(end_p)], from_p)
+        nearest[unsigned(end_q)] = min(nearest[unsigned(end_q)], from_q)
 
 
 @kernel
-def _locate_and_propose(
-    blurred: Floats, axes: Array, points: EdgePoints, start: int, stop: int
-) -> None:
-    height, width = blurred.shape
-    offsets = points.row_offsets
-    if offsets[start] == offsets[stop]:
-        return
-    size = 64
-    while size < 3 * width:
-        size *= 2
-    best = np.empty((size, 2), np.int64)
-    rows = _Rows(
-        np.empty((4, width)), np.empty((size, 4)), np.empty(size, np.int64), best, size - 1
-    )
-    ranks = np.zeros((4, width + 1), np.int32)  # number of the first point at or after each pixel
-    columns, pairs = np.empty(width + 1, np.int32), np.empty(12 * width + 5, np.int64)
-    normed = 0  # the last row whose norms are known
-    for y in range(max(start - 2, 0), min(stop + 2, height)):
-        first, count, marks, rank = offsets[y], 0, axes[y], ranks[y & 3]
-        for x in range(width):
-            rank[x] = first + count
-            columns[unsigned(count)] = x
-            count += marks[x] != 0
-        rank[width] = first + count
-        if count:
-            for row in range(max(normed + 1, y - 1), y + 2):
-                _gradient_norms(blurred, row, rows.norms[row & 3])
-            normed = y + 1
-        _locate(blurred, marks, y, columns, first, count, rows)
-        _propose(pairs[: _list_pairs(ranks, y, columns, first, count, pairs)], rows)
-        if start <= y - 2 < stop:  # that row has now met all of its window
-            for point in range(offsets[y - 2], offsets[y - 1]):
-                p, slot = unsigned(point), unsigned(point & rows.mask)
-                points.positions[p, 0] = rows.values[slot, 0]
-                points.positions[p, 1] = rows.values[slot, 1]
-                points.columns[p] = unsigned(rows.cells[slot] - (y - 2)) // unsigned(5)
-                points.proposals[unsigned(2 * point)] = best[slot, 0]
-                points.proposals[unsigned(2 * point + 1)] = best[slot, 1]
+def find_edge_points(
+    plane: Array,
+    given_blur: Floats,
+    difference: Array,
+    weakest: float,
+    rows: tuple[int, int],
+    margin: int,
+    points: EdgePoints,
+) -> tuple[int, int, int]:
+    """Write D for these rows, and find their points whose gradient is above `weakest`.
 
-
-def find_edge_points(image: Floats, blurred: Floats, workers: int) -> EdgePoints:
-    bands = row_chunks(image.shape, workers)
-    axes, counts = np.zeros(image.shape, np.uint8), np.zeros(len(image), np.int64)
-    map_chunks(lambda *band: _mark_maxima(image, blurred, axes, counts, *band), bands, workers)
-    row_offsets = offsets_of(counts)
-    total = row_offsets[-1]
-    points = EdgePoints(
-        np.empty((total, 2)), np.empty(total, np.int32), row_offsets, np.empty(2 * total, np.int64)
-    )
-    map_chunks(lambda *band: _locate_and_propose(blurred, axes, points, *band), bands, workers)
-    return points
+    The points of `margin` more rows on each side are found too. Returns the numbers at which the
+    points of the rows themselves start and stop, and the total. `given_blur` is J_G, or is empty.
+    """
+    (height, width), (start, stop) = plane.shape, rows
+    top, bottom = max(start - margin, 2), min(stop + margin, height - 2)
+    # These hold the last four rows, with row y at y & 3.
+    blurred, numbers = np.empty((4, width)), np.zeros((4, width + 1), np.int32)
+    slopes = np.empty((3, 4, width), np.float32)
+    gx, gy, norms = slopes[0], slopes[1], slopes[2]
+    line, axes = np.empty(width + 2 * RADIUS), np.zeros(width + 1, np.int32)
+    pairs = np.empty(12 * width + 5, np.int64)
+    first = last = count = 0
+    for ahead in range(top - 2, bottom + 2):
+        row, y = blurred[ahead & 3], ahead - 2
+        if len(given_blur):
+            for x in range(width):
+                row[x] = given_blur[ahead, x]
+        else:
+            blur_row(plane, ahead, TAPS, line, row)
+        if start <= ahead < stop:
+            for x in range(width):
+                difference[ahead, x] = plane[ahead, x] - row[x]
+        if ahead >= top:
+            _differentiate(blurred, y + 1, gx[y + 1 & 3], gy[y + 1 & 3], norms[y + 1 & 3])
+        if y < top:
+            continue
+        _mark_maxima(plane[y], gx[y & 3], gy[y & 3], norms, y, weakest, axes)
+        own = range(count, _number_points(axes, count, points.columns, numbers[y & 3]))
+        _locate(gx[y & 3], gy[y & 3], norms, axes, y, points, own)
+        _keep_nearest(pairs[: _list_pairs(numbers, y, points.columns, own, pairs)], points)
+        count = own.stop
+        first, last = count if y < start else first, count if y < stop else last
+    return first, last, count

@@ -1,48 +1,28 @@
-"""The circular arc of a curve segment, and the pixels of its two lateral regions (Figure 8)."""
+"""Lines 2 and 3 of Algorithm 2: the pixels of an arc's two lateral regions (Figure 8)."""
 
 import math
 from typing import NamedTuple
 
 import numpy as np
 
-from ...._compute.arrays import Array, Complexes, Floats
+from ...._compute.arrays import Array
 from ...._compute.jit import integer, subkernel, unsigned
-from ....geometry.arcs import SLACK, Arc, power_at, power_of, projects_onto, to_frame
-from ....image.blur import SIGMA
+from ....geometry.arcs import Arc, power_at
+from ..paper import SLACK, WIDTHS
 
-WIDTHS = (math.sqrt(2), 2.0, 2 * math.sqrt(2))
-GAPS = (0, 1)
 # Half the gap and the three widths cut each side into four rings. An operator is a range of rings.
 RING_LIMITS = (0.5, *WIDTHS)
-# A zone is 4 * side + ring, with the dark side first.
-FIRST_BRIGHT_ZONE, OUTSIDE = 4, 8
-REACH = WIDTHS[-1] + 1e-6
+# A pixel's zone is its ring in region A, or its ring plus FIRST_ZONE_OF_B, or OUTSIDE.
+FIRST_ZONE_OF_B, OUTSIDE = 4, 8
+REACH = WIDTHS[-1] + 2 * SLACK
 
 
-class Band(NamedTuple):
+class Regions(NamedTuple):
     """The pixels on both sides of an arc, with some near them that are marked OUTSIDE."""
 
-    values: Floats
-    zones: Array
     pixels: Array  # their indices in the flattened image
-    powers: Floats  # as `power_of` gives them, or 0 past the arc's ends
-
-
-@subkernel
-def fit_arc(points: Complexes, first: int, last: int) -> Arc:
-    """The line through a segment's ends or, if its middle is not within σ, the circle through all three."""
-    start, end = points[unsigned(first)], points[unsigned(last)]
-    middle = points[unsigned((first + last) >> 1)]
-    dx, dy = end.real - start.real, end.imag - start.imag
-    chord = math.sqrt(dx * dx + dy * dy)
-    x, y, half = start.real + dx / 2, start.imag + dy / 2, chord / 2
-    line = Arc(x, y, dx / chord, dy / chord, half, 0.0, 1.0)
-    u, v = to_frame(line, middle.real, middle.imag)
-    if not abs(v) > SIGMA:
-        return line
-    excess = half * half - u * u - v * v
-    scale = 1 / math.sqrt(excess * excess + (chord * v) ** 2)
-    return Arc(x, y, line.ux, line.uy, half, 2 * v * scale, excess * scale)
+    zones: Array
+    values: Array  # of D
 
 
 @subkernel
@@ -52,8 +32,8 @@ def _centre(arc: Arc) -> tuple[float, float]:
 
 
 @subkernel
-def _extent(arc: Arc, dx: float, dy: float) -> float:
-    """How far the band goes in the direction (dx, dy)."""
+def extent(arc: Arc, dx: float, dy: float) -> float:
+    """How far the regions go in the direction (dx, dy)."""
     u, v = dx * arc.ux + dy * arc.uy, dy * arc.ux - dx * arc.uy
     reach, sine = REACH, arc.curvature * arc.half_chord
     middle = arc.x * dx + arc.y * dy
@@ -61,12 +41,12 @@ def _extent(arc: Arc, dx: float, dy: float) -> float:
         return middle - arc.cosine / arc.curvature * v + 1 / abs(arc.curvature) + reach
     end = u * arc.half_chord + reach * abs(v * arc.cosine + u * sine)
     start = -u * arc.half_chord + reach * abs(v * arc.cosine - u * sine)
-    return middle + max(start, end) + 1e-6
+    return middle + max(start, end) + SLACK
 
 
 @subkernel
-def whole_vectors(count: int) -> int:
-    """A loop of this length has no last few turns left over from its vector instructions."""
+def _whole_vectors(count: int) -> int:
+    """Round up to a multiple of 8, so that vector instructions do all of a loop."""
     return count + 7 & ~7
 
 
@@ -98,13 +78,13 @@ def _list_cells(arc: Arc, rows: int, right: float, spans: Array, cells: Array) -
     if arc.curvature == 0:
         inverse = 1 / (arc.uy if abs(arc.uy) > 1e-14 else 1e-14)
         slope, half = arc.ux * inverse, REACH * abs(inverse)
-        for y in range(whole_vectors(rows)):
+        for y in range(_whole_vectors(rows)):
             x = arc.x + (y - arc.y) * slope
             spans[y] = _span(x - half, x + half, right)
         return _list_spans(spans, rows, cells, 0)
     (x, centre_y), radius, count = _centre(arc), 1 / abs(arc.curvature), 0
     for side in range(integer(x < 0), 1 + integer(x <= right)):  # left of the centre, then right
-        for y in range(whole_vectors(rows)):
+        for y in range(_whole_vectors(rows)):
             outer = math.sqrt(max((radius + REACH) ** 2 - (y - centre_y) ** 2, 0.0))
             inner = math.sqrt(max(max(radius - REACH, 0.0) ** 2 - (y - centre_y) ** 2, 0.0))
             low = max(x + inner, np.floor(x) + 1) if side else x - outer
@@ -114,50 +94,57 @@ def _list_cells(arc: Arc, rows: int, right: float, spans: Array, cells: Array) -
 
 
 @subkernel
-def _ring_limits(arc: Arc, side: int) -> tuple[float, float, float, float]:
+def _ring_limits(arc: Arc, side: int) -> tuple[np.float32, ...]:
     return (
-        power_at(arc, side * (RING_LIMITS[0] + SLACK)),
-        power_at(arc, side * (RING_LIMITS[1] + SLACK)),
-        power_at(arc, side * (RING_LIMITS[2] + SLACK)),
-        power_at(arc, side * (RING_LIMITS[3] + SLACK)),
+        np.float32(power_at(arc, side * (RING_LIMITS[0] + SLACK))),
+        np.float32(power_at(arc, side * (RING_LIMITS[1] + SLACK))),
+        np.float32(power_at(arc, side * (RING_LIMITS[2] + SLACK))),
+        np.float32(power_at(arc, side * (RING_LIMITS[3] + SLACK))),
     )
 
 
 @subkernel
-def gather_band(arc: Arc, difference: Floats, band: Band) -> int:
-    """Collect the valid pixels that project onto the arc from a distance d with 0 < d <= 2√2.
+def _assign_zones(arc: Arc, cells: Array, count: int, zones: Array) -> None:
+    """This is `power_of` and `projects_onto` in single precision, for eight pixels at a time."""
+    real = np.float32
+    x0, y0, ux, uy = real(arc.x), real(arc.y), real(arc.ux), real(arc.uy)
+    half, bend, cosine = real(arc.half_chord), real(arc.curvature / 2), real(arc.cosine)
+    sine, slack = real(arc.curvature * arc.half_chord), real(SLACK)
+    a, b = _ring_limits(arc, -1), _ring_limits(arc, 1)
+    for k in range(count):
+        x, y = real(np.int32(cells[k] & 0xFFFF)) - x0, real(np.int32(cells[k] >> 16)) - y0
+        u, v = x * ux + y * uy, y * ux - x * uy
+        power = bend * (u * u + v * v - half * half) + cosine * v
+        size, in_b = abs(power), power > real(0)
+        zone = np.int32(FIRST_ZONE_OF_B * in_b)
+        for ring in range(3):
+            zone = np.int32(zone + (size > (b[ring] if in_b else -a[ring])))
+        inside = (size > slack) & (size <= (b[3] if in_b else -a[3]))
+        projects = (abs(u) - half) * cosine <= sine * v + slack
+        zones[k] = zone if inside & projects else np.int32(OUTSIDE)
+
+
+@subkernel
+def gather_regions(arc: Arc, difference: Array, regions: Regions) -> int:
+    """Collect the pixels that project onto the arc from a distance d with 0 < d <= 2√2.
 
     Each pass is a plain loop, which the compiler turns into vector instructions.
     """
     height, width = difference.shape
-    left, right = max(-_extent(arc, -1, 0), 0.0), min(_extent(arc, 1, 0), width - 1.0)
-    top, bottom = max(-_extent(arc, 0, -1), 0.0), min(_extent(arc, 0, 1), height - 1.0)
+    left, right = max(-extent(arc, -1, 0), 0.0), min(extent(arc, 1, 0), width - 1.0)
+    top, bottom = max(-extent(arc, 0, -1), 0.0), min(extent(arc, 0, 1), height - 1.0)
     if not (left <= right and top <= bottom):
         return 0
     x0, y0 = math.ceil(left), math.ceil(top)
     arc = Arc(arc.x - x0, arc.y - y0, arc.ux, arc.uy, arc.half_chord, arc.curvature, arc.cosine)
-    values, zones, pixels, powers = band
-    count = _list_cells(arc, math.floor(bottom) + 1 - y0, right - x0, zones, pixels)
-
-    listed, count = count, whole_vectors(count)  # the spare cells are marked OUTSIDE
+    pixels, zones, values = regions
+    listed = _list_cells(arc, math.floor(bottom) + 1 - y0, right - x0, zones, pixels)
+    count, corner = _whole_vectors(listed), np.int32(y0 * width + x0)
+    _assign_zones(arc, pixels, count, zones)
     for k in range(8):
-        pixels[unsigned(listed + k)] = 0
-
+        pixels[unsigned(listed + k)], zones[unsigned(listed + k)] = 0, OUTSIDE
     for k in range(count):
-        x, y = np.int32(pixels[k] & 0xFFFF), np.int32(pixels[k] >> 16)
-        u, v = to_frame(arc, np.float64(x), np.float64(y))
-        powers[k] = power_of(arc, u, v) * (projects_onto(arc, u, v) & (k < listed))
-        pixels[k] = np.int32(y * np.int32(width)) + np.int32(y0 * width + x0) + x
+        pixels[k] = np.int32((pixels[k] >> 16) * np.int32(width)) + corner + (pixels[k] & 0xFFFF)
     for k in range(count):
         values[k] = difference.flat[unsigned(pixels[k])]
-    dark, bright = _ring_limits(arc, -1), _ring_limits(arc, 1)
-    for k in range(count):
-        power = powers[k]
-        zone = FIRST_BRIGHT_ZONE * np.int32(power > 0)
-        zone += (power > bright[0]) | (power < dark[0])
-        zone += (power > bright[1]) | (power < dark[1])
-        zone += (power > bright[2]) | (power < dark[2])
-        inside = (dark[3] <= power) & (power <= bright[3]) & (abs(power) > SLACK)
-        known = inside & (values[k] == values[k])
-        values[k], zones[k] = (values[k], zone) if known else (0.0, OUTSIDE)
     return count

@@ -1,65 +1,82 @@
-"""Whether a curve segment stays near its arc, as a smooth segment must.
+"""Lines 15 and 16 of Algorithm 1: the circular arc of a curve segment, and whether it is smooth.
 
-Searches ask this of ten times more segments than they test. So it works on the equation of the arc's
-line or circle with the denominators cleared, which takes no root and no division.
+Searches ask this of many more segments than they test. So the arc is first found as an equation with
+its denominators cleared, which takes no root and no division.
 """
 
+import math
 from typing import NamedTuple
 
 from ...._compute.arrays import Complexes
 from ...._compute.jit import subkernel, unsigned
-from ....image.blur import SIGMA
+from ....geometry.arcs import Arc
+from ..paper import SIGMA
 
-SHORT = 32  # points, which vector instructions go through as fast as a branch could skip them
 
+class Circle(NamedTuple):
+    """A line or circle through 0 and `chord`."""
 
-class _Tube(NamedTuple):
-    """The points `start + (x, y)` with (bend (x² + y²) + a x + b y + c)² < limit."""
-
-    start: complex
-    bend: float
-    a: float
-    b: float
-    c: float
-    limit: float
+    chord: complex
+    sine: float  # of half the angle that the arc spans, times a positive factor
+    cosine: float  # the same
+    sigma: float
 
 
 @subkernel
-def _tube_around(points: Complexes, first: int, last: int, tolerance: float) -> _Tube:
-    """The points within `tolerance` of the line or circle that `fit_arc` gives."""
-    start = points[unsigned(first)]
-    chord, middle = points[unsigned(last)] - start, points[unsigned((first + last) >> 1)] - start
-    squared_chord = chord.real**2 + chord.imag**2
-    bend = chord.real * middle.imag - chord.imag * middle.real
-    excess = middle.real * (chord.real - middle.real) + middle.imag * (chord.imag - middle.imag)
-    is_circle = bend * bend > SIGMA**2 * squared_chord
-    bend, excess = bend * is_circle, excess * is_circle + (not is_circle)
-    return _Tube(
-        start,
-        bend,
-        -bend * chord.real - excess * chord.imag,
-        -bend * chord.imag + excess * chord.real,
-        -bend * tolerance**2,
-        tolerance**2 * squared_chord * (excess * excess + bend * bend),
-    )
+def circle_through(chord: complex, middle: complex, sigma: float) -> Circle:
+    """The line through 0 and `chord` or, if `middle` is not within σ of it, the circle through all.
+
+    It has the precision of its arguments.
+    """
+    squared_chord = chord.real * chord.real + chord.imag * chord.imag
+    sine = chord.real * middle.imag - chord.imag * middle.real
+    cosine = middle.real * (chord.real - middle.real) + middle.imag * (chord.imag - middle.imag)
+    is_circle = sine * sine > sigma * sigma * squared_chord
+    return Circle(chord, sine * is_circle, cosine if is_circle else sigma, sigma)
 
 
 @subkernel
-def _strays(tube: _Tube, point: complex) -> bool:
-    x, y = point.real - tube.start.real, point.imag - tube.start.imag
-    power = (tube.bend * x + tube.a) * x + (tube.bend * y + tube.b) * y + tube.c
-    return not power * power < tube.limit
+def deviation(circle: Circle, point: complex) -> float:
+    """A measure of a point's distance from the circle, which is `largest_deviation` at σ."""
+    (chord, sine, cosine, sigma), x, y = circle, point.real, point.imag
+    a, b = sine * chord.real + cosine * chord.imag, sine * chord.imag - cosine * chord.real
+    power = (sine * x - a) * x + (sine * y - b) * y - sine * sigma * sigma
+    return power * power
 
 
 @subkernel
-def stays_within(points: Complexes, first: int, last: int, tolerance: float) -> bool:
-    """Whether every point of a segment is near its arc. With tolerance σ, the segment is smooth."""
-    tube, strays = _tube_around(points, first, last, tolerance), 0
-    # The arc meets the ends and the middle, so a long segment is soon refused between them.
-    if last - first > SHORT:
-        for share in (1, 3):
-            if _strays(tube, points[unsigned(first + (share * (last - first) >> 2))]):
-                return False
+def largest_deviation(circle: Circle) -> float:
+    chord, sine, cosine, sigma = circle
+    squared_chord = chord.real * chord.real + chord.imag * chord.imag
+    return sigma * sigma * squared_chord * (sine * sine + cosine * cosine)
+
+
+@subkernel
+def _circle_of(points: Complexes, first: int, last: int) -> Circle:
+    start, middle = points[unsigned(first)], points[unsigned((first + last) >> 1)]
+    return circle_through(points[unsigned(last)] - start, middle - start, SIGMA)
+
+
+@subkernel
+def circular_arc(points: Complexes, first: int, last: int) -> Arc:
+    """Line 15: the arc through a segment's ends and its middle."""
+    chord, sine, cosine, _ = _circle_of(points, first, last)
+    length, norm = math.sqrt(chord.real**2 + chord.imag**2), math.sqrt(sine**2 + cosine**2)
+    x, y = points[first].real + chord.real / 2, points[first].imag + chord.imag / 2
+    ux, uy = chord.real / length, chord.imag / length
+    return Arc(x, y, ux, uy, length / 2, 2 * sine / (norm * length), cosine / norm)
+
+
+@subkernel
+def is_smooth(points: Complexes, first: int, last: int) -> bool:
+    """Line 16: whether every point of a segment is within σ of its arc."""
+    circle, start, far = _circle_of(points, first, last), points[unsigned(first)], 0
+    limit = largest_deviation(circle)
+    # The arc meets the ends and the middle, so a rough segment is soonest refused between them.
+    for quarter in (1, 3):
+        point = points[unsigned(first + (quarter * (last - first) >> 2))]
+        if not deviation(circle, point - start) < limit:
+            return False
     for k in range(last - first):
-        strays += _strays(tube, points[unsigned(first + k)])
-    return strays == 0
+        far += not deviation(circle, points[unsigned(first + k)] - start) < limit
+    return far == 0

@@ -1,4 +1,7 @@
-"""Algorithm 2: the Mann-Whitney U and the NFA of the six operators of an arc, counted together."""
+"""Algorithm 2: the Mann-Whitney U and the NFA of the six operators of an arc, counted together.
+
+Most arcs fail, and a histogram is enough to show it. Only the others have their U counted exactly.
+"""
 
 import math
 from typing import NamedTuple
@@ -7,42 +10,43 @@ import numpy as np
 
 from ...._compute.arrays import Array, Floats, Integers
 from ...._compute.jit import kernel, subkernel, unsigned
-from ....image.blur import SIGMA
 from ....nfa.tails import mann_whitney_bound, mann_whitney_z, normal_tail, z_of_tail
-from .regions import FIRST_BRIGHT_ZONE, GAPS, WIDTHS, Band
+from ..paper import WIDTHS
+from .regions import FIRST_ZONE_OF_B, OUTSIDE, Regions
 
-W = len(WIDTHS) * len(GAPS)  # Equation (13). Operator k has width k // 2 and gap k % 2.
-OFFSET = math.erfc(0.5 / (SIGMA * math.sqrt(2)))  # Equation (14), for Q = 1
-FEWEST_PIXELS = 8  # on each side, for the normal approximation of U
 BINS = 64
-ALL_RINGS = 0x0001_0001_0001_0001  # a product with it adds four counts of 16 bits into the highest
+# A bin of the histogram holds four counts of 16 bits, one for each ring. A product with this number
+# adds them into the highest.
+ALL_RINGS = 0x0001_0001_0001_0001
+LONGEST_TABULATED = 256
 
 
-class Test(NamedTuple):
-    """What an operator is tested on and against."""
+class ArcTest(NamedTuple):
+    """What the operators of a plane are held to."""
 
-    difference: Floats  # D, with NaN for missing pixels
     offset: float
     log_tests: float  # log10 of Equation (9), without its factor L²
     log_epsilon: float
     longest: float  # √(XY), the longest arc that Equation (9) counts
-    operators: int  # bit k is set if operator k is tried
+    operators: int  # bit k is set if operator k is tried. It has width k // 2 and gap k % 2.
     sharp_tail: bool  # beyond the paper: where it is lower, bound the tail of U by counting
 
 
-class Tally(NamedTuple):
-    """Scratch space for counting the pairs of pixels, ring by ring."""
+class PairCounts(NamedTuple):
+    """Room to count the pairs of pixels that B wins, ring by ring."""
 
     sizes: Integers  # of the eight zones
-    doubled_u: Integers  # (4, 4), for each bright ring against each dark ring
-    bins: Array  # of each pixel
-    histogram: Integers  # of the dark pixels, with 16 bits for each ring
-    ranked: Floats  # the values, bin after bin
-    lanes: Integers  # for each of those, where its ring's 16 bits start
-    places: Integers  # where each bin ends among them
+    doubled_u: Integers  # (4, 4), for each ring of B against each ring of A
+    bins: Array  # for each pixel, 4 * bin + ring
+    histogram: Integers  # the bins of A, then of B, then of the pixels outside
+    sorted_values: Array  # bin after bin
+    sorted_rings: Array
+    bin_ends: Integers  # among those
 
 
-class Verdict(NamedTuple):
+class Statistic(NamedTuple):
+    """The U of one operator."""
+
     z: float
     operator: int  # -1 if none has enough pixels
     n: int
@@ -50,115 +54,144 @@ class Verdict(NamedTuple):
     u: float
 
 
-def log_number_of_tests(pixels: int) -> float:
-    """log10 of Equation (9), for L = 1."""
-    return math.log10((4 + math.pi**2) / 3 * W * max(pixels, 1) ** 1.5)
+@kernel
+def tabulate_z_needed(log_tests: float, log_epsilon: float) -> Floats:
+    """For each whole length, a z just below the smallest that gives NFA <= ε."""
+    table, z = np.empty(LONGEST_TABULATED + 1), -8.0
+    for length in range(1, len(table)):
+        log_p = log_epsilon - log_tests - 2 * math.log10(length)
+        for step in (1.0, 0.1, 0.01):
+            while (length == 1 or step < 1) and normal_tail(z + step) > log_p:
+                z += step
+        table[length] = z if z > -8 else -1e9
+    table[0] = table[1]
+    return table
+
+
+@kernel
+def minimal_length(test: ArcTest) -> int:
+    """Equation (12): the shortest arc that a perfect contour would validate."""
+    length = 1
+    while True:
+        n = length * WIDTHS[-1]
+        log_p = normal_tail(mann_whitney_z(n * n, n, n))
+        if test.sharp_tail:
+            log_p = min(log_p, mann_whitney_bound(float(round(n) ** 2), round(n), round(n)))
+        if test.log_tests + 2 * math.log10(length) + log_p <= test.log_epsilon:
+            return length
+        length += 1
 
 
 @subkernel
-def log_nfa_of(test: Test, length: float, verdict: Verdict) -> float:
+def log_nfa_of(test: ArcTest, length: float, statistic: Statistic) -> float:
     """Equation (10)."""
-    log_p = 0.0
-    if verdict.operator >= 0:
-        log_p = normal_tail(mann_whitney_z(verdict.u, float(verdict.n), float(verdict.m)))
+    _, operator, n, m, u = statistic
+    log_p = normal_tail(mann_whitney_z(u, float(n), float(m))) if operator >= 0 else 0.0
     if test.sharp_tail:
-        log_p = min(log_p, mann_whitney_bound(verdict.u, verdict.n, verdict.m))
+        log_p = min(log_p, mann_whitney_bound(u, n, m))
     return test.log_tests + 2 * math.log10(length) + log_p
 
 
 @kernel
-def new_scratch(longest: float) -> tuple[Band, Tally]:
+def new_room(longest: float) -> tuple[Regions, PairCounts]:
     """Room for the operators of arcs up to that length."""
     size = int(16 * longest) + 256
-    band = Band(np.empty(size), np.empty(size, np.int32), np.empty(size, np.int32), np.empty(size))
-    return band, Tally(
+    whole, real = np.empty((4, size), np.int32), np.empty((2, size), np.float32)
+    return Regions(whole[0], whole[1], real[0]), PairCounts(
         np.empty(8, np.int64),
         np.empty((4, 4), np.int64),
-        np.empty(size, np.int32),
+        whole[2],
         np.empty(3 * BINS, np.int64),
-        np.empty(size),
-        np.empty(size, np.int64),
+        real[1],
+        whole[3],
         np.empty(3 * BINS, np.int64),
     )
 
 
 @subkernel
-def bound_u(band: Band, count: int, offset: float, tally: Tally) -> None:
-    """Bound U from above without sorting: a bright pixel beats the dark ones up to its own bin."""
-    values, zones, bins, histogram = band.values, band.zones, tally.bins, tally.histogram
-    spread = 1e-100
-    for k in range(0, count, 5):
-        spread += abs(values[unsigned(k)] - offset / 2)
-    per_unit = BINS / 20 * count / spread
+def _assign_bins(regions: Regions, count: int, offset: float, bins: Array) -> None:
+    """Add the offset to A (line 4), and bin the values over twice their mean size on either side."""
+    _, zones, values = regions
+    real = np.float32
+    shift, centre, spread = real(offset), real(offset / 2), real(1e-20)
+    for k in range(0, count, 7):
+        size = abs(values[unsigned(k)] - centre)
+        spread += size if size == size else real(0)
+    scale = real(BINS / 4 * count / 7) / spread
     for k in range(count):
-        values[k] += offset if zones[k] < FIRST_BRIGHT_ZONE else 0.0
-        position = (values[k] - offset / 2) * per_unit + BINS / 2
-        bins[k] = np.int32(min(max(position, 0.0), BINS - 1.0)) + BINS * (zones[k] >> 2)
+        value = values[k] + (shift if zones[k] < FIRST_ZONE_OF_B else real(0))
+        zone = zones[k] if value == value else np.int32(OUTSIDE)
+        position = (value - centre) * scale + real(BINS / 2)
+        position = min(position, real(BINS - 1)) if position > real(0) else real(0)
+        values[k], zones[k] = value, zone
+        bins[k] = 4 * (np.int32(position) + BINS * (zone >> 2)) + (zone & 3)
+
+
+@subkernel
+def bound_u(regions: Regions, count: int, offset: float, pairs: PairCounts) -> None:
+    """Bound U from above without sorting: a pixel of B beats those of A up to its own bin."""
+    histogram, by_ring = pairs.histogram, pairs.histogram.view(np.uint16)
+    _assign_bins(regions, count, offset, pairs.bins)
     for index in range(2 * BINS):
         histogram[index] = 0
     for k in range(count):
-        histogram[unsigned(bins[k])] += 1 << 16 * np.int64(zones[k] & 3)
-    dark = bright = 0
+        by_ring[unsigned(pairs.bins[k])] += 1
+    in_a = in_b = 0
     for index in range(BINS):
-        dark += histogram[index]
-        bright += histogram[BINS + index]
-        histogram[2 * BINS + index] = dark
+        in_a += histogram[index]
+        in_b += histogram[BINS + index]
+        histogram[2 * BINS + index] = in_a
     for ring in range(4):
-        tally.sizes[ring] = dark >> 16 * ring & 0xFFFF
-        tally.sizes[4 + ring] = bright >> 16 * ring & 0xFFFF
-        even = odd = 0  # two dark rings each, in lanes wide enough for the products
+        pairs.sizes[ring] = in_a >> 16 * ring & 0xFFFF
+        pairs.sizes[FIRST_ZONE_OF_B + ring] = in_b >> 16 * ring & 0xFFFF
+        even = odd = 0  # two rings of A each, 32 bits apart to make room for the products
         for index in range(BINS):
             winners = histogram[BINS + index] >> 16 * ring & 0xFFFF
             even += winners * (histogram[2 * BINS + index] & 0xFFFF0000FFFF)
             odd += winners * (histogram[2 * BINS + index] >> 16 & 0xFFFF0000FFFF)
-        tally.doubled_u[ring, 0], tally.doubled_u[ring, 2] = (
-            2 * (even & 0xFFFFFFFF),
-            2 * (even >> 32),
-        )
-        tally.doubled_u[ring, 1], tally.doubled_u[ring, 3] = 2 * (odd & 0xFFFFFFFF), 2 * (odd >> 32)
+        for ring_of_a, wins in enumerate((even, odd, even >> 32, odd >> 32)):
+            pairs.doubled_u[ring, ring_of_a] = 2 * (wins & 0xFFFFFFFF)
 
 
 @subkernel
-def settle_u(band: Band, count: int, tally: Tally) -> None:
+def count_u(regions: Regions, count: int, pairs: PairCounts) -> None:
     """Turn the bound into Equation (2), by comparing the pairs that share a bin."""
-    values, zones, bins, histogram = band.values, band.zones, tally.bins, tally.histogram
-    places, ranked, lanes = tally.places, tally.ranked, tally.lanes
+    _, _, bins, histogram, values, rings, ends = pairs
     place = 0
-    for index in range(2 * BINS):
-        places[index] = place
-        place += histogram[index] * ALL_RINGS >> 48 & 0xFFFF
-    for index in range(2 * BINS, 3 * BINS):
-        places[index] = place
+    for index in range(3 * BINS):
+        ends[index] = place
+        place += (histogram[index] * ALL_RINGS >> 48 & 0xFFFF) * (index < 2 * BINS)
     for k in range(count):
-        at = unsigned(places[unsigned(bins[k])])
-        ranked[at], lanes[at] = values[k], 16 * (zones[k] & 3)
-        places[unsigned(bins[k])] += 1
+        index = unsigned(bins[k] >> 2)
+        at = unsigned(ends[index])
+        values[at], rings[at] = regions.values[k], bins[k] & 3
+        ends[index] += 1
     for index in range(BINS):
         if (histogram[index] == 0) | (histogram[BINS + index] == 0):
             continue
-        start, stop = places[index - 1] if index else 0, places[index]
-        for b in range(places[BINS + index - 1], places[BINS + index]):
-            value, ring, losses = ranked[unsigned(b)], unsigned(lanes[unsigned(b)] >> 4), 0
-            for a in range(stop - start):
-                dark = ranked[unsigned(start + a)]
+        start, stop = ends[index - 1] if index else 0, ends[index]
+        for b in range(ends[BINS + index - 1], ends[BINS + index]):
+            value, ring, losses = values[unsigned(b)], unsigned(rings[unsigned(b)]), 0
+            for k in range(stop - start):
+                a = unsigned(start + k)
                 losses += (
-                    np.int64(dark > value) + np.int64(dark >= value) << lanes[unsigned(start + a)]
+                    np.int64(values[a] > value) + np.int64(values[a] >= value) << 16 * rings[a]
                 )
-            for dark_ring in range(4):
-                tally.doubled_u[ring, dark_ring] -= losses >> 16 * dark_ring & 0xFFFF
+            for ring_of_a in range(4):
+                pairs.doubled_u[ring, ring_of_a] -= losses >> 16 * ring_of_a & 0xFFFF
 
 
 @subkernel
-def best_operator(tally: Tally, test: Test, fewest: int) -> Verdict:
+def best_operator(pairs: PairCounts, test: ArcTest, fewest: int) -> Statistic:
     """The operator with the largest z. They share L, so it also has the smallest NFA."""
-    best = Verdict(-math.inf, -1, 0, 0, 0.0)
+    best = Statistic(-math.inf, -1, 0, 0, 0.0)
     for gap in range(2):
         n = m = doubled = 0
         for ring in range(gap, 4):
-            n, m = n + tally.sizes[ring], m + tally.sizes[4 + ring]
-            doubled += tally.doubled_u[ring, ring]
+            n, m = n + pairs.sizes[ring], m + pairs.sizes[FIRST_ZONE_OF_B + ring]
+            doubled += pairs.doubled_u[ring, ring]
             for inner in range(gap, ring):
-                doubled += tally.doubled_u[ring, inner] + tally.doubled_u[inner, ring]
+                doubled += pairs.doubled_u[ring, inner] + pairs.doubled_u[inner, ring]
             operator = 2 * (ring - 1) + gap
             if ring and test.operators >> operator & 1 and min(n, m) >= fewest:
                 z = mann_whitney_z(doubled / 2, float(n), float(m))
@@ -166,5 +199,5 @@ def best_operator(tally: Tally, test: Test, fewest: int) -> Verdict:
                 if log_p < -3:
                     z = max(z, z_of_tail(log_p))
                 if z > best.z:
-                    best = Verdict(z, operator, n, m, doubled / 2)
+                    best = Statistic(z, operator, n, m, doubled / 2)
     return best
