@@ -5,7 +5,7 @@ BIN := .venv/bin
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --editable ".[test,lint]"
+	$(BIN)/python -m pip install --quiet --editable ".[opencv,test,lint]"
 	touch $@
 
 setup: .venv/installed
@@ -18,7 +18,7 @@ lab: setup
 	$(BIN)/acontrario lab $(DIR)
 
 test: setup
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4
 
 # Needs Chromium, as `chromium` on PATH or at the path in CHROMIUM.
 test-browser: setup

@@ -12,8 +12,11 @@ from PIL import Image
 import acontrario as ac
 from acontrario.commands import cli
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-DETECTOR_COMMANDS = ("acontrario contours", "acontrario continuations", "acontrario corners")
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+DETECTOR_COMMANDS = tuple(
+    f"acontrario {name} "
+    for name in ("contours", "continuations", "corners", "objects", "ridges", "sketch")
+)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -16,7 +16,8 @@ from .quantization import ROUNDING as ROUNDING
 
 PATCH, MOST_PATCHES_ACROSS = 8, 32  # D is sampled in a grid of square patches
 NORMAL_MEDIAN = 0.6745  # of |Z|
-LEAST_ISOTROPY = 0.55  # of noise in a patch, up to a blur of 4 px; see `benchmarks/constants.py`
+# Of noise in a patch, up to a blur of 4 px. `benchmarks/noise_constants.py` finds it.
+LEAST_ISOTROPY = 0.5
 FLAT = 1e-3  # in counts: a smaller D is an error of arithmetic, and has no sign
 
 

@@ -1,6 +1,7 @@
 """Beyond the paper: what correlated noise adds to the test. It has smooth edges of its own.
 
-`benchmarks/constants.py` finds the constants here again, from simulated noise.
+`benchmarks/noise_constants.py` finds the constants here again, from simulated noise. The mean step is the
+average over its kinds of noise, and the scatter and the length are the largest.
 """
 
 import math
@@ -16,8 +17,8 @@ from ...results.curves import Curves
 # Up to this correlation of D, the paper's test is silent in noise as it stands.
 HARMLESS_CORRELATION = 0.5
 # In deviations of D: the mean step of the contours of noise, and its scatter on one a pixel long.
-STEP_IN_NOISE, STEP_SCATTER = 4.0, 3.6
-LENGTH_IN_NOISE = 5.0  # in blurs of the noise: each such length makes its contours e times rarer
+STEP_IN_NOISE, STEP_SCATTER = 4.3, 3.6
+LENGTH_IN_NOISE = 4.0  # in blurs of the noise: each such length makes its contours e times rarer
 
 
 def noise_offset(noise: Noise) -> float:

@@ -174,7 +174,7 @@ def edge_curves(
     >>> len(edge_curves(noise)) > 50, len(smooth_contours(noise))
     (True, 0)
     """
-    checked = check_image(image, mask)
+    checked = check_image(image, mask, dtype=np.float32)
     chains = candidates_of(checked.counts, checked.valid_pixels, count_workers(workers))
     return chains._replace(kind="edge curves", **checked.frame)
 

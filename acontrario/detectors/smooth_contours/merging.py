@@ -12,8 +12,8 @@ from ...results.joining import concatenate
 # In pixels of the coarser plane. Blur pushes the two sides of a thin line about one pixel apart.
 SAME_EDGE = 1.5
 BORDER = 4.5  # in those pixels too: the reach of the median and the blur
-# Noise no longer breaks an edge whose step is this many times the plane's noise and offset.
-# `benchmarks/constants.py` finds it.
+# Noise seldom breaks an edge whose step is this many times the plane's noise and offset.
+# `benchmarks/noise_constants.py` counts how seldom.
 CLEAR_MARGIN = 3.5
 COVERED = 0.8  # the share of a fragment that lies along the contour that replaces it
 FEWEST_NEW_POINTS = 6  # a shorter remainder is a rounded corner or an overshoot, not another edge

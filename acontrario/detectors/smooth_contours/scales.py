@@ -46,6 +46,33 @@ class Plane(NamedTuple):
         # Coarse curves have few pixels, and there the normal tail of U is far too cautious.
         return octave, self.settings._replace(offset=offset, sharp_tail=is_coarse, workers=workers)
 
+    def detect(self, workers: int, candidates: Curves | None = None) -> tuple[Curves, int]:
+        """Its contours in the image's coordinates, and the number of arcs tested."""
+        octave, settings = self.prepare(workers)
+        contours, tested = detect_in_plane(octave.plane, octave.valid_pixels, settings, candidates)
+        steps = mean_steps(octave, contours)
+        contours = contours._replace(margins=steps / (octave.noise.spread + settings.offset + 1e-9))
+        log_epsilon = settings.log_epsilon - settings.log_planes
+        kept = stand_out(octave, steps, contours.lengths, log_epsilon)
+        if octave.scale > 1:
+            kept &= _show_in_finer(contours, octave, self.finer)
+            # The filters flatten a ramp at the border, and the rest of it then looks like a step.
+            kept &= mean_by_curve(contours, near_border(contours, octave.plane.shape)) < COVERED
+        contours = contours[kept]
+        arcs = contours.arcs
+        assert arcs is not None
+        for name in ("start", "middle", "end"):
+            arcs[name] = octave.to_image(arcs[name])
+        for name in ("length", "width", "gap"):
+            arcs[name] *= octave.scale
+        arcs["curvature"] /= octave.scale
+        return contours._replace(
+            points=octave.to_image(contours.points),
+            sources=None if candidates is None else contours.sources,
+            scales=np.full(len(contours), octave.scale),
+            channels=np.full(len(contours), self.channel),
+        ), tested
+
 
 def list_planes(pyramids: Sequence[Sequence[Octave]], settings: Settings) -> list[Plane]:
     """The planes from fine to coarse, luminance first. They share ε equally."""
@@ -67,34 +94,6 @@ def _show_in_finer(contours: Curves, octave: Octave, finer: Octave) -> Booleans:
     return np.asarray(rises[:, 1] > LEAST_RISE * np.hstack([rises, own]).max(axis=1))
 
 
-def _detect(plane: Plane, workers: int, candidates: Curves | None = None) -> tuple[Curves, int]:
-    """A plane's contours in the image's coordinates, and the number of arcs tested."""
-    octave, settings = plane.prepare(workers)
-    contours, tested = detect_in_plane(octave.plane, octave.valid_pixels, settings, candidates)
-    steps = mean_steps(octave, contours)
-    contours = contours._replace(margins=steps / (octave.noise.spread + settings.offset + 1e-9))
-    log_epsilon = settings.log_epsilon - settings.log_planes
-    kept = stand_out(octave, steps, contours.lengths, log_epsilon)
-    if octave.scale > 1:
-        kept &= _show_in_finer(contours, octave, plane.finer)
-        # The filters flatten a ramp at the border, and the rest of it then looks like a step.
-        kept &= mean_by_curve(contours, near_border(contours, octave.plane.shape)) < COVERED
-    contours = contours[kept]
-    arcs = contours.arcs
-    assert arcs is not None
-    for name in ("start", "middle", "end"):
-        arcs[name] = octave.to_image(arcs[name])
-    for name in ("length", "width", "gap"):
-        arcs[name] *= octave.scale
-    arcs["curvature"] /= octave.scale
-    return contours._replace(
-        points=octave.to_image(contours.points),
-        sources=None if candidates is None else contours.sources,
-        scales=np.full(len(contours), octave.scale),
-        channels=np.full(len(contours), plane.channel),
-    ), tested
-
-
 def detect_in_planes(
     planes: Sequence[Plane], workers: int, candidates: Curves | None
 ) -> tuple[Curves, int]:
@@ -102,8 +101,8 @@ def detect_in_planes(
     # A large plane is shared among the threads, and the small ones get a thread each.
     share = sum(plane.octave.plane.size for plane in planes) / workers
     large = sum(plane.octave.plane.size >= share for plane in planes)
-    found = [_detect(plane, workers, candidates) for plane in planes[:large]]
+    found = [plane.detect(workers, candidates) for plane in planes[:large]]
     rest = [(k, k + 1) for k in range(large, len(planes))]
-    found += map_chunks(lambda k, _: _detect(planes[k], 1), rest, workers)
+    found += map_chunks(lambda k, _: planes[k].detect(1), rest, workers)
     merged = merge_planes([contours for contours, _ in found], planes[0].octave.plane.shape)
     return merged._replace(margins=None), sum(tested for _, tested in found)
