@@ -399,10 +399,15 @@ def test_a_child_that_forks_during_a_read_can_read(monkeypatch):
 
 
 def test_a_missing_library_is_not_blamed_on_the_file(monkeypatch):
-    content = imagecodecs.png_encode(DEEP_RGB)
-    monkeypatch.setitem(sys.modules, "imagecodecs", None)
-    with pytest.raises(ImportError, match="imagecodecs"):
-        ac.read_image(content)
+    monkeypatch.delitem(sys.modules, "acontrario.image.decoders.heif", raising=False)
+    monkeypatch.setitem(sys.modules, "pi_heif", None)
+    with pytest.raises(ImportError, match="pi_heif"):
+        ac.read_image(ROOT / "tests/images/phone.heic")
+
+
+def test_a_bad_colour_profile_is_passed_over_in_silence(caplog):
+    np.testing.assert_array_equal(ac.read_image(saved(RGB, "PNG", icc_profile=b"none")), RGB)
+    assert caplog.text == ""
 
 
 @pytest.mark.parametrize("mode", ["P", "CMYK", "HSV", "YCbCr", "LA"])

@@ -10,6 +10,7 @@ import struct
 from collections.abc import Callable, Mapping
 from typing import Any, BinaryIO
 
+import imagecodecs
 import numpy as np
 from PIL import Image, JpegImagePlugin, UnidentifiedImageError
 
@@ -58,8 +59,8 @@ def _open(file: BinaryIO) -> Any:
         raise failure from None
 
 
-def _netpbm_samples(content: bytes, picture: Any) -> Array:
-    """The numbers of a PGM or PPM as they stand. Pillow would stretch them, or cut them to 8 bits."""
+def _decode_netpbm(content: bytes, picture: Any) -> Array:
+    """The numbers of a PGM or PPM as they stand, which Pillow would stretch or cut to 8 bits."""
     _, _, offset, arguments = picture.tile[0]
     largest = (
         arguments[1] if isinstance(arguments, tuple) else 65535 if picture.mode == "I" else 255
@@ -73,22 +74,27 @@ def _netpbm_samples(content: bytes, picture: Any) -> Array:
     return samples[: np.prod(shape)].reshape(shape)
 
 
-def _full_depth_decoder(picture: Any) -> Callable[[bytes], Array] | None:
-    """Another decoder, where Pillow would change the depth of the samples."""
-    if picture.format == "PPM" and picture.mode in ("L", "I", "RGB"):
-        return lambda content: _netpbm_samples(content, picture)
-    is_png = picture.format == "PNG" and picture.tile[0][3] in (
-        "1",
-        "LA;16B",
-        "RGB;16B",
-        "RGBA;16B",
-    )
-    if not (is_png or picture.format in ("JPEG2000", "AVIF")) or picture.mode == "CMYK":
-        return None
-    import imagecodecs
+def _decode_png(content: bytes, picture: Any) -> Array:
+    """libpng gets only the chunks that make pixels, since it complains of many colour profiles."""
+    kept, start = [content[:8]], 8
+    while start + 8 <= len(content):
+        length, kind = struct.unpack_from(">I4s", content, start)
+        chunk, start = content[start : start + length + 12], start + length + 12
+        if kind == b"eXIf":  # Pillow has not seen it if it follows the pixels
+            picture.info["exif"] = chunk[8:-4]
+        elif kind in (b"IHDR", b"PLTE", b"tRNS", b"IDAT", b"IEND"):
+            kept.append(chunk)
+    return imagecodecs.png_decode(b"".join(kept))
 
-    codec = {"PNG": "png", "JPEG2000": "jpeg2k", "AVIF": "avif"}[picture.format]
-    return getattr(imagecodecs, f"{codec}_decode")
+
+# Pillow has no deep colour, so it reads only the headers of these formats.
+FULL_DEPTH: dict[str, Callable[[bytes, Any], Array]] = {
+    "PNG": _decode_png,
+    "PPM": _decode_netpbm,
+    "JPEG2000": lambda content, _: imagecodecs.jpeg2k_decode(content),
+    "AVIF": lambda content, _: imagecodecs.avif_decode(content),
+}
+LEFT_TO_PILLOW = {("JPEG2000", "CMYK"), ("PPM", "1"), ("PPM", "F")}
 
 
 class Pillow(Decoder):
@@ -101,19 +107,14 @@ class Pillow(Decoder):
 
     def decode(self, page: int) -> Page:
         picture = self._picture
-        if self.page_count > 1:
-            picture.seek(page)
-        elif decode := _full_depth_decoder(picture):
-            self._file.seek(0)
-            pixels = decode(self._file.read())
-            if picture.format == "PNG":
-                picture.load()  # its EXIF may follow the pixels
-            return _page(pixels, picture.info)
-        if picture.mode in ("L", "RGB") and picture.has_transparency_data:
-            picture = picture.convert(f"{picture.mode}A")
-        return _page(
-            np.array(picture) if picture.mode == "LA" else pixels_of(picture), picture.info
+        is_deep = (
+            picture.format in FULL_DEPTH and (picture.format, picture.mode) not in LEFT_TO_PILLOW
         )
+        if is_deep and self.page_count == 1:
+            self._file.seek(0)
+            return _page(FULL_DEPTH[picture.format](self._file.read(), picture), picture.info)
+        picture.seek(page)
+        return _page(pixels_of(picture), picture.info)
 
 
 class Jpeg(Decoder):

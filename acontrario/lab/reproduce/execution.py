@@ -47,7 +47,9 @@ def _install_kernel(folder: Path) -> None:
     """A `python3` kernel that is this interpreter, whatever the user's own one points at."""
     command = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
     quiet = ["--HistoryManager.enabled=False", "--log-level=CRITICAL"]
-    spec = {"argv": command + quiet, "display_name": "Python 3", "language": "python"}
+    # A last garbage collection would spend a third of a second on numba's objects.
+    brief = ["-c", "__import__('atexit').register(__import__('gc').freeze)"]
+    spec = {"argv": command + quiet + brief, "display_name": "Python 3", "language": "python"}
     write_whole(folder / "kernels" / "python3" / "kernel.json", json.dumps(spec))
     os.environ["JUPYTER_PATH"] = str(folder)
 
