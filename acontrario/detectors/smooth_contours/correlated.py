@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from ..._compute.arrays import Booleans, Floats
+from ..._compute.arrays import Floats
 from ...image.noise import Noise
 from ...image.profiles import mean_profiles
 from ...image.pyramid import Octave
@@ -33,12 +33,10 @@ def mean_steps(octave: Octave, contours: Curves) -> Floats:
     return np.asarray((right - left) - (far_right - far_left) / 3)
 
 
-def stand_out(octave: Octave, steps: Floats, lengths: Floats, log_epsilon: float) -> Booleans:
-    """Whether noise makes a contour with such a step and length less than ε times in this plane."""
+def log_nfa_in_noise(octave: Octave, steps: Floats, lengths: Floats) -> Floats:
+    """How often the plane's noise makes a contour with such a step and length, as a log10."""
     noise = octave.noise
-    if noise.correlation <= HARMLESS_CORRELATION:
-        return np.ones(len(steps), bool)
     z = (steps / noise.spread - STEP_IN_NOISE).clip(0) * np.sqrt(lengths) / STEP_SCATTER
     # The lengths of noise's contours fall off exponentially, and a normal tail is below exp(-z² / 2).
     log_p = -(lengths / (LENGTH_IN_NOISE * noise.blur) + z * z / 2) / math.log(10)
-    return np.asarray(math.log10(octave.valid_pixels) + log_p <= log_epsilon)
+    return np.asarray(math.log10(octave.valid_pixels) + log_p)

@@ -1,7 +1,7 @@
 """The public functions of Smooth Contours."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,12 +12,12 @@ from ..._compute.checks import non_negative, one_of, positive, whole_number
 from ..._compute.threads import count_workers
 from ...image.channels import build_channels
 from ...image.checking import CheckedImage, check_image
-from ...image.pyramid import count_octaves
+from ...image.pyramid import Octave, count_octaves
 from ...image.quantization import ROUNDING
 from ...results.curves import Curves, as_curves, split_at_gaps
 from . import paper
 from .paper import GAPS, OFFSET, WIDTHS
-from .plane import SEARCHES, Settings, candidates_of, detect_in_plane, difference_of
+from .plane import SEARCHES, Settings, candidates_of, difference_of
 from .scales import detect_in_planes, list_planes
 
 MAX_SCALES = 12
@@ -120,32 +120,45 @@ def smooth_contours(
             "candidates belong to one scale and one channel: leave out scales and color"
         )
     checked, workers = check_image(image, mask, color=color, dtype=None), count_workers(workers)
-    scales = scales or (1 if is_single else min(count_octaves(checked.shape), MAX_SCALES))
+    scales = scales or (1 if is_single else count_octaves(checked.shape))
     quantum = quantization_in_counts(quantization, checked)
     if search == "published" and quantization is None:
         quantum *= checked.step  # the paper takes the steps between labels for rounding
-    tried = sum(1 << operator for operator in operators)
-    settings = Settings(math.log10(epsilon), OFFSET * quantum, tried, search, workers)
-    pyramids = build_channels(checked, workers, scales)
-    planes = list_planes(pyramids, settings)
-
     pieces = None if candidates is None else split_at_gaps(as_curves(candidates, "candidates"))
-    if search == "published" and len(planes) == 1:
-        plane = planes[0].octave.plane
-        contours, tested = detect_in_plane(plane, checked.valid_pixels, settings, pieces)
-    else:
-        contours, tested = detect_in_planes(planes, workers, pieces)
+    pyramids = build_channels(checked, workers, scales)
+    return contours_in_pyramids(
+        pyramids, checked, epsilon, workers, quantum, search, operators, pieces
+    )
+
+
+def contours_in_pyramids(
+    pyramids: list[list[Octave]],
+    checked: CheckedImage,
+    epsilon: float,
+    workers: int,
+    quantum: float = ROUNDING,
+    search: str = "fast",
+    operators: Collection[int] = range(paper.W),
+    candidates: Curves | None = None,
+) -> Curves:
+    """`smooth_contours` on an image that is already checked, and whose pyramids are built."""
+    tried = sum(1 << operator for operator in operators)
+    planes = list_planes(
+        pyramids, Settings(math.log10(epsilon), OFFSET * quantum, tried, search, workers)
+    )
+    contours, tested = detect_in_planes(planes, workers, candidates)
     parameters: dict[str, Any] = {
         "epsilon": epsilon,
         "quantization": quantum * checked.scale.unit,
         "search": search,
-        "scales": scales,
+        "scales": len(pyramids[0]),
         "color": len(pyramids) > 1,
         "widths": sorted({WIDTHS[operator // 2] for operator in operators}),
         "gaps": sorted({operator % 2 for operator in operators}),
     }
     return contours._replace(
-        sources=None if pieces is None else pieces.sources[contours.sources],
+        sources=None if candidates is None else candidates.sources[contours.sources],
+        margins=None,
         kind="smooth contours",
         parameters=parameters,
         statistics={"arcs_tested": tested},

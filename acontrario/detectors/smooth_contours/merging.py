@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..._compute.arrays import Booleans, cyclic_ranges, offsets_of
+from ..._compute.arrays import Booleans
 from ...geometry.matching import match_points, mean_by_curve
 from ...results.curves import Curves
 from ...results.joining import concatenate
+from ...results.trimming import remove_points
 
 # In pixels of the coarser plane. Blur pushes the two sides of a thin line about one pixel apart.
 SAME_EDGE = 1.5
@@ -17,44 +18,6 @@ BORDER = 4.5  # in those pixels too: the reach of the median and the blur
 CLEAR_MARGIN = 3.5
 COVERED = 0.8  # the share of a fragment that lies along the contour that replaces it
 FEWEST_NEW_POINTS = 6  # a shorter remainder is a rounded corner or an overshoot, not another edge
-
-
-def remove_points(curves: Curves, dropped: Booleans) -> Curves:
-    """The stretches that remain, each with the arcs that reach into it."""
-    assert curves.arcs is not None
-    # Whether each point is on one stretch with the point before.
-    linked = np.concatenate([[False], ~(dropped[1:] | dropped[:-1]), [False]])
-    linked[curves.offsets] = False
-    starts = np.flatnonzero(~dropped & ~linked[:-1])
-    stops = np.flatnonzero(~dropped & ~linked[1:]) + 1
-    sources, counts = np.searchsorted(curves.offsets, starts, side="right") - 1, stops - starts
-    firsts, sizes = starts - curves.offsets[sources], (curves.point_counts - curves.closed)[sources]
-
-    # On a loop, the stretch that ends at the repeated point goes on into the one that starts there.
-    leading = np.searchsorted(sources, sources)
-    joins = (
-        curves.closed[sources] & (firsts > 0) & (firsts + counts > sizes) & (firsts[leading] == 0)
-    )
-    counts[joins] += counts[leading[joins]] - 1
-    counts[leading[joins]] = 0
-    sources, firsts, counts, sizes = (
-        each[counts >= FEWEST_NEW_POINTS] for each in (sources, firsts, counts, sizes)
-    )
-
-    pieces = curves[sources]
-    assert pieces.arcs is not None
-    arcs, piece = pieces.arcs, pieces.arcs["curve"]
-    spans, first = arcs["last"] - arcs["first"], arcs["first"] - firsts[piece]
-    looped = pieces.closed[piece]
-    first = np.where(looped & (first + spans < 0), first + sizes[piece], first)
-    first = np.where(looped & (first >= counts[piece]), first - sizes[piece], first)
-    arcs["first"], arcs["last"] = first, first + spans
-    arcs = arcs.compress((first < counts[piece]) & (first + spans >= 0))
-    log_nfa = np.full(len(pieces), np.inf)
-    np.minimum.at(log_nfa, arcs["curve"], arcs["log_nfa"])
-    rows = cyclic_ranges(curves.offsets[sources], firsts, counts, sizes)
-    points = curves.points.take(rows, axis=0)
-    return pieces._replace(points=points, offsets=offsets_of(counts), log_nfa=log_nfa, arcs=arcs)
 
 
 def near_border(curves: Curves, shape: tuple[int, ...], scale: int = 1) -> Booleans:
@@ -82,5 +45,5 @@ def merge_planes(planes: Sequence[Curves], shape: tuple[int, ...]) -> Curves:
     for new in filter(len, planes[1:]):
         merged = merged[~_fragments(merged, new, shape)]
         repeated = match_points(new, merged, SAME_EDGE * new.scales[0]) >= 0
-        merged = concatenate([merged, remove_points(new, repeated)])
+        merged = concatenate([merged, remove_points(new, repeated, FEWEST_NEW_POINTS)])
     return merged

@@ -13,7 +13,7 @@ from ...image.median import median_filtered
 from ...image.profiles import mean_profiles
 from ...image.pyramid import Octave
 from ...results.curves import Curves
-from .correlated import mean_steps, noise_offset, stand_out
+from .correlated import HARMLESS_CORRELATION, log_nfa_in_noise, mean_steps, noise_offset
 from .merging import COVERED, merge_planes, near_border
 from .plane import Settings, detect_in_plane
 
@@ -42,36 +42,51 @@ class Plane(NamedTuple):
         if is_coarse:
             # The finer scale has dealt with thin lines and texture, which would break the edges here.
             octave, rounding = median_filtered(octave, workers), rounding * COARSE_ROUNDING
-        offset = max(rounding, noise_offset(octave.noise))
+        offset = max(rounding, noise_offset(octave.noise)) if self._fits_noise else rounding
         # Coarse curves have few pixels, and there the normal tail of U is far too cautious.
         return octave, self.settings._replace(offset=offset, sharp_tail=is_coarse, workers=workers)
+
+    @property
+    def _fits_noise(self) -> bool:
+        """The published search keeps the paper's null model, at the paper's scale."""
+        return self.settings.search != "published" or self.octave.scale > 1
 
     def detect(self, workers: int, candidates: Curves | None = None) -> tuple[Curves, int]:
         """Its contours in the image's coordinates, and the number of arcs tested."""
         octave, settings = self.prepare(workers)
         contours, tested = detect_in_plane(octave.plane, octave.valid_pixels, settings, candidates)
-        steps = mean_steps(octave, contours)
-        contours = contours._replace(margins=steps / (octave.noise.spread + settings.offset + 1e-9))
-        log_epsilon = settings.log_epsilon - settings.log_planes
-        kept = stand_out(octave, steps, contours.lengths, log_epsilon)
-        if octave.scale > 1:
-            kept &= _show_in_finer(contours, octave, self.finer)
-            # The filters flatten a ramp at the border, and the rest of it then looks like a step.
-            kept &= mean_by_curve(contours, near_border(contours, octave.plane.shape)) < COVERED
-        contours = contours[kept]
-        arcs = contours.arcs
-        assert arcs is not None
-        for name in ("start", "middle", "end"):
-            arcs[name] = octave.to_image(arcs[name])
-        for name in ("length", "width", "gap"):
-            arcs[name] *= octave.scale
-        arcs["curvature"] /= octave.scale
-        return contours._replace(
-            points=octave.to_image(contours.points),
+        is_correlated = self._fits_noise and octave.noise.correlation > HARMLESS_CORRELATION
+        kept, margins = np.ones(len(contours), bool), None
+        if is_correlated or settings.log_planes:
+            steps = mean_steps(octave, contours)
+            margins = steps / (octave.noise.spread + settings.offset + 1e-9)
+        if is_correlated:
+            log_nfa = log_nfa_in_noise(octave, steps, contours.lengths) + settings.log_planes
+            kept = log_nfa <= settings.log_epsilon
+        contours = contours._replace(
             sources=None if candidates is None else contours.sources,
             scales=np.full(len(contours), octave.scale),
             channels=np.full(len(contours), self.channel),
-        ), tested
+            margins=margins,
+        )
+        contours = contours if kept.all() else contours[kept]
+        if octave.scale == 1:
+            return contours, tested
+        # The filters flatten a ramp at the border, and the rest of it then looks like a step.
+        is_inside = mean_by_curve(contours, near_border(contours, octave.plane.shape)) < COVERED
+        contours = contours[is_inside & _show_in_finer(contours, octave, self.finer)]
+        return _in_image(contours, octave), tested
+
+
+def _in_image(contours: Curves, octave: Octave) -> Curves:
+    arcs = contours.arcs
+    assert arcs is not None
+    for name in ("start", "middle", "end"):
+        arcs[name] = octave.to_image(arcs[name])
+    for name in ("length", "width", "gap"):
+        arcs[name] *= octave.scale
+    arcs["curvature"] /= octave.scale
+    return contours._replace(points=octave.to_image(contours.points))
 
 
 def list_planes(pyramids: Sequence[Sequence[Octave]], settings: Settings) -> list[Plane]:
@@ -105,4 +120,4 @@ def detect_in_planes(
     rest = [(k, k + 1) for k in range(large, len(planes))]
     found += map_chunks(lambda k, _: planes[k].detect(1), rest, workers)
     merged = merge_planes([contours for contours, _ in found], planes[0].octave.plane.shape)
-    return merged._replace(margins=None), sum(tested for _, tested in found)
+    return merged, sum(tested for _, tested in found)

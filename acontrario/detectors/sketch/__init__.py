@@ -1,0 +1,1 @@
+"""The primal sketch: edges, lines, spots and junctions, each structure once."""

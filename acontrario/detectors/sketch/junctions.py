@@ -1,0 +1,159 @@
+"""Junctions: places from which two, three or four straight arms of curves leave."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ..._compute.arrays import Array, Booleans, Complexes, Floats, Integers, as_complex, as_pairs
+from ..._compute.jit import kernel, subkernel
+from ...geometry.neighbours import Grid, find_near, new_grid
+from ...results.breakings import Breakings
+from ...results.curves import Curves
+from ..continuations.detect import breakings
+
+# An arm crosses the ring between these radii, in pixels of its scale. Blur bends it inside the ring.
+INNER, OUTER = 5.0, 13.0
+OFF_CENTRE = 0.35  # the furthest that an arm may point past the centre, as a share of INNER
+STRAIGHT_ON = math.radians(150)  # two arms further apart than this continue each other
+SAME_ARM = math.radians(15)
+MOST_ARMS = 6
+JUNCTION = np.dtype(
+    [("centre", np.complex128), ("scale", np.float64), ("log_nfa", np.float64)]
+    + [("is_corner", np.bool_), ("count", np.int64), ("arms", np.float64, MOST_ARMS)]
+)
+
+
+class _Network(NamedTuple):
+    grid: Grid  # of all the points
+    owners: Integers  # the curve of each
+    offsets: Integers
+    closed: Booleans
+    log_nfa: Floats
+
+
+@subkernel
+def _follow(
+    network: _Network, start: int, step: int, centre: complex, scale: float
+) -> tuple[complex, complex]:
+    """The ends of the arm that leaves the inner disk after this point; equal if there is none."""
+    points, curve = network.grid.points, network.owners[start]
+    first, last = network.offsets[curve], network.offsets[curve + 1] - 1
+    inner, index = points[start], start
+    for count in range(last - first):
+        if index == (last if step > 0 else first):
+            if not network.closed[curve]:
+                break
+            index = first + last - index
+        index += step
+        distance = abs(points[index] - centre)
+        if distance <= INNER * scale:
+            break
+        inner = points[index] if count == 0 else inner
+        if distance >= OUTER * scale:
+            return inner, points[index]
+    return 0j, 0j
+
+
+@subkernel
+def _gather_arms(network: _Network, junction: Array, tolerance: float, found: Array) -> None:
+    """List the directions of a junction's arms, and move it to where their lines meet."""
+    centre, scale, count = junction["centre"], junction["scale"], 0
+    # The normal equations of the least squares, with a small pull toward the present centre.
+    weight, squares, pull, worst = 0.01, 0j, 0j, -np.inf
+    for start in found[: find_near(network.grid, centre, INNER * scale, found)]:
+        for step in (-1, 1):
+            inner, outer = _follow(network, start, step, centre, scale)
+            if inner == outer or count == MOST_ARMS:
+                continue
+            direction = (outer - inner) * (1 / abs(outer - inner))
+            aside = ((inner - centre) * direction.conjugate()).imag
+            angle, is_new = math.atan2(direction.imag, direction.real), True
+            for other in junction["arms"][:count]:
+                is_new &= math.cos(angle - other) < math.cos(SAME_ARM)
+            if is_new and abs(aside) <= tolerance * INNER * scale:
+                junction["arms"][count], count = angle, count + 1
+                weight, squares = weight + 0.5, squares - 0.5 * direction * direction
+                pull += 1j * direction * aside
+                worst = max(worst, network.log_nfa[network.owners[start]])
+    shift = (weight * pull - squares * pull.conjugate()) * (1 / (weight**2 - abs(squares) ** 2))
+    junction["centre"] = centre + shift
+    junction["count"], junction["log_nfa"] = count * (abs(shift) <= INNER * scale), worst
+
+
+@kernel
+def _examine(network: _Network, junctions: Array) -> None:
+    found = np.empty(1024, np.int32)
+    for index in range(len(junctions)):
+        # A candidate is only near the centre, so it is first moved there.
+        for tolerance in (1.0, OFF_CENTRE):
+            _gather_arms(network, junctions[index], tolerance, found)
+
+
+@kernel
+def _first_of_each(centres: Complexes, radii: Floats) -> Booleans:
+    grid, found = new_grid(centres, radii.max()), np.empty(len(centres) + 1, np.int32)
+    kept = np.ones(len(centres), np.bool_)
+    for index in range(len(centres)):
+        for other in found[: find_near(grid, centres[index], radii.max(), found) * kept[index]]:
+            apart = abs(centres[other] - centres[index]) > max(radii[index], radii[other])
+            kept[other] &= other <= index or apart
+    return kept
+
+
+def _candidates(curves: Curves, scale: int, epsilon: float) -> Array:
+    """The ends and corners of the curves of one scale."""
+    own = curves[curves.scales == scale]
+    corners = breakings(own, delta=2.0 * scale, epsilon=epsilon, workers=1).corners.points
+    ends = np.append(own.offsets[:-1][~own.closed], own.offsets[1:][~own.closed] - 1)
+    junctions = np.zeros(len(corners) + len(ends), JUNCTION)
+    junctions["centre"] = as_complex(np.vstack([corners, own.points[ends]]))
+    junctions["scale"], junctions["is_corner"][: len(corners)] = scale, True
+    return junctions
+
+
+def find_junctions(curves: Curves, epsilon: float) -> Breakings:
+    """The L, T and X junctions of curves that have `scales` and `log_nfa`."""
+    points, owners = (
+        as_complex(curves.points),
+        np.repeat(np.arange(len(curves)), curves.point_counts),
+    )
+    parts = [np.zeros(0, JUNCTION)]
+    for scale in np.unique(curves.scales).tolist():
+        parts.append(_candidates(curves, scale, epsilon))
+        grid = new_grid(points, INNER * scale)
+        _examine(_Network(grid, owners, curves.offsets, curves.closed, curves.log_nfa), parts[-1])
+    rows = np.concatenate(parts)
+    rows = rows[rows["count"] > 1]
+
+    used = np.arange(MOST_ARMS) < rows["count"][:, None]
+    arms = np.exp(1j * rows["arms"]) * used
+    between = abs(np.angle(arms[:, :, None] * arms[:, None].conj())) * (
+        used[:, :, None] & used[:, None]
+    )
+    widest = between.max(axis=(1, 2), initial=0)
+    # Two ends that do not quite meet make a corner only if they turn by more than a curve could.
+    turns = widest < np.where(rows["is_corner"], STRAIGHT_ON, 2 * math.pi / 3)
+    kept = np.flatnonzero(turns | (rows["count"] > 2))
+    kept = kept[np.lexsort((rows["scale"][kept], -rows["count"][kept]))]
+    if len(kept):
+        kept = kept[_first_of_each(rows["centre"][kept], INNER * rows["scale"][kept])]
+    rows, arms, between, widest = rows[kept], arms[kept], between[kept], widest[kept]
+
+    # The bar of a T is the outline of what is in front, and its stem passes behind that.
+    pair = np.divmod(between.reshape(-1, MOST_ARMS**2).argmax(axis=1), MOST_ARMS)
+    one, other = (arms[np.arange(len(rows)), each] for each in pair)
+    across, stem = 1j * (one - other), arms.sum(axis=1) - one - other
+    fronts = np.angle(-across * np.sign((across * stem.conj()).real))
+    return Breakings(
+        as_pairs(rows["centre"].copy()),
+        shapes=np.array(["L", "T", "X"])[np.minimum(rows["count"] - 2, 2)],
+        fronts=np.where((rows["count"] == 3) & (widest > STRAIGHT_ON), fronts, np.nan),
+        is_terminator=np.zeros(len(rows), bool),
+        angles=math.pi - widest,
+        directions=np.angle(-arms.sum(axis=1)),
+        sizes=OUTER * rows["scale"],
+        log_nfa=rows["log_nfa"],
+        kind="junctions",
+        **curves.frame,
+    )

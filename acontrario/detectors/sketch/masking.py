@@ -1,0 +1,83 @@
+"""Where two detectors see one structure, the simpler description masks the other."""
+
+import numpy as np
+
+from ..._compute.arrays import Booleans, Floats, Integers, as_complex
+from ...geometry.matching import PARALLEL, mean_by_curve
+from ...geometry.tangents import unit_tangents
+from ...image.profiles import mean_profiles
+from ...image.pyramid import Octave
+from ...results.curves import Curves
+from ...results.trimming import remove_points
+
+# The two contours of a thin stroke stand about this far out from it, in their plane's pixels.
+SPREAD = 2.0
+MOSTLY = 0.7  # of its points
+# A line beside an edge of more than this many times its contrast is that edge's halo or shading.
+STRONGER = 2.0
+FEWEST_POINTS = 8  # that are left of an edge: no shorter contour is meaningful
+
+
+def per_point(curves: Curves, values: np.ndarray) -> np.ndarray:
+    return np.repeat(values, curves.point_counts)
+
+
+def _nearest(curves: Curves, others: Curves, reach: float) -> tuple[Floats, Integers]:
+    """For each point, the distance to the nearest of the others and its index, or infinity and 0."""
+    from scipy.spatial import KDTree
+
+    tree = KDTree(others.points, balanced_tree=False, compact_nodes=False)
+    distances, indices = tree.query(curves.points, distance_upper_bound=reach)
+    return distances, np.where(distances < np.inf, indices, 0)
+
+
+def edge_contrasts(edges: Curves, pyramid: list[Octave]) -> Floats:
+    """How much brighter the right side of each edge is, in counts."""
+    contrasts = np.zeros(len(edges))
+    for octave in pyramid:
+        own = edges.scales == octave.scale
+        chosen = edges[own]
+        chosen = chosen._replace(points=(chosen.points + 0.5) / octave.scale - 0.5)
+        contrasts[own] = abs(np.diff(mean_profiles(octave.plane, chosen, (-2, 2)))[:, 0])
+    return contrasts
+
+
+def _are_parallel(curves: Curves, others: Curves, indices: Integers) -> Booleans:
+    ours, theirs = (
+        unit_tangents(as_complex(each.points), each.offsets) for each in (curves, others)
+    )
+    return np.asarray(abs((ours * theirs[indices].conj()).real) > PARALLEL)
+
+
+def lines_without_halos(lines: Curves, edges: Curves, contrasts: Floats) -> Curves:
+    """Drop the lines that run along an edge much stronger than they are."""
+    if not (len(lines) and len(edges)):
+        return lines
+    reach = lines.widths / 2 + SPREAD * per_point(lines, lines.scales)
+    distances, nearest = _nearest(lines, edges, reach.max())
+    weaker = STRONGER * per_point(lines, lines.contrasts) < per_point(edges, contrasts)[nearest]
+    beside = (distances <= reach) & weaker & _are_parallel(lines, edges, nearest)
+    return lines[mean_by_curve(lines, beside) < MOSTLY]
+
+
+def spots_off_lines(spots: Curves, lines: Curves) -> Curves:
+    """Drop the spots that are parts of a line, such as its dashes and crossings."""
+    if not (len(spots) and len(lines)):
+        return spots
+    distances, nearest = _nearest(spots, lines, lines.widths.max() + SPREAD)
+    return spots[mean_by_curve(spots, distances <= lines.widths[nearest] + 1) < MOSTLY]
+
+
+def edges_without_sides(edges: Curves, others: Curves, widths: Floats) -> Curves:
+    """Cut out of the edges what runs along these strokes. An edge may still cross one."""
+    if not (len(edges) and len(others)):
+        return edges
+
+    def look(edges: Curves) -> tuple[Booleans, Integers]:
+        spread = SPREAD * per_point(edges, edges.scales)
+        distances, nearest = _nearest(edges, others, widths.max() / 2 + spread.max(initial=0))
+        return distances <= widths[nearest] / 2 + spread, nearest
+
+    near, nearest = look(edges)
+    edges = remove_points(edges, near & _are_parallel(edges, others, nearest), FEWEST_POINTS)
+    return edges[mean_by_curve(edges, look(edges)[0]) < MOSTLY]  # the caps of the strokes' ends
