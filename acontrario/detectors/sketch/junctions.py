@@ -19,8 +19,14 @@ STRAIGHT_ON = math.radians(150)  # two arms further apart than this continue eac
 SAME_ARM = math.radians(15)
 MOST_ARMS = 6
 JUNCTION = np.dtype(
-    [("centre", np.complex128), ("scale", np.float64), ("log_nfa", np.float64)]
-    + [("is_corner", np.bool_), ("count", np.int64), ("arms", np.float64, MOST_ARMS)]
+    [
+        ("centre", np.complex128),
+        ("scale", np.float64),
+        ("log_nfa", np.float64),  # of its least meaningful arm
+        ("is_corner", np.bool_),  # it was found as a breaking of one curve
+        ("count", np.int64),
+        ("arms", np.float64, MOST_ARMS),  # their directions, in radians
+    ]
 )
 
 
