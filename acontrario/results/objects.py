@@ -106,7 +106,8 @@ class Objects(Curves):
 
         `label` is the object's value in `labels()`, and `parent` the label of the outline around
         it, or 0. `area` leaves the holes out and `filled_area` does not. `diameter` is that of a
-        disk of the filled area. Your own columns follow.
+        disk of the filled area. Your own columns follow; if one has the name of a measure, the
+        measure's heading ends in an underscore.
 
         Parameters
         ----------
@@ -124,19 +125,22 @@ class Objects(Curves):
             "perimeter": self.perimeters,
             "holes": self.hole_counts,
         }
-        for name, column in self.columns.items():
-            if column.ndim == 2:
-                measures |= {f"{name}_{k}": values for k, values in enumerate(column.T)}
-            elif name != "parents":
-                heading = HEADINGS.get(name, name)
-                measures[f"{heading}_" if heading in measures else heading] = column
+        others = {name: column for name, column in self.columns.items() if name != "parents"}
+        measures |= {HEADINGS[name]: others.pop(name) for name in HEADINGS if name in others}
+        measures = {name + "_" * (name in others): column for name, column in measures.items()}
+        for name, column in others.items():
+            parts = (
+                {f"{name}-{k}": part for k, part in enumerate(column.T)} if column.ndim == 2 else {}
+            )
+            measures |= parts or {name: column}
         return {name: column[~self.is_hole | holes] for name, column in measures.items()}
 
     def to_pandas(self, *, holes: bool = False) -> "pd.DataFrame":
         """`table` as a data frame, indexed by label. It needs pandas."""
         import pandas as pd
 
-        return pd.DataFrame(self.table(holes=holes)).set_index("label")
+        table = pd.DataFrame(self.table(holes=holes))
+        return table.set_index(table.columns[0])
 
     def summary(self) -> str:
         holes = int(np.count_nonzero(self.is_hole))

@@ -1,0 +1,62 @@
+"""The profile of the image across a loop: whether it is an edge, and how soft."""
+
+import math
+
+import numpy as np
+
+from ..._compute.arrays import Array, Booleans, Complexes, Floats, Integers
+from ..._compute.jit import kernel, subkernel
+from ...image.profiles import interpolate
+
+REACH = 7  # px on each side, within which an edge must level out; a softer one is the next octave's
+MOST_NORMALS = 16
+LEVELLED = 0.25  # of the steepest slope
+LEAST_STEEPNESS = 0.6  # of the steepest slope: a Gaussian edge has it up to one σ from its middle
+ROOT_2_PI = math.sqrt(2 * math.pi)
+
+
+@subkernel
+def inward(loop: Complexes, k: int, span: int) -> complex:
+    """The unit normal to the right of a loop, from the points `span` before and after."""
+    size = len(loop) - 1
+    before, after = k - span, k + span
+    chord = loop[after - size * (after >= size)] - loop[before + size * (before < 0)]
+    scale = 1 / math.sqrt(chord.real**2 + chord.imag**2 + 1e-30)
+    return complex(-chord.imag * scale, chord.real * scale)
+
+
+@kernel
+def measure_edges(
+    plane: Array, points: Complexes, fixed: Booleans, offsets: Integers, signs: Floats
+) -> tuple[Floats, Floats, Floats]:
+    """For each loop, the blur of its edge, or NaN if it is on none, and the values in and around it."""
+    count = len(signs)
+    blurs, insides, outsides = np.empty(count), np.empty(count), np.empty(count)
+    slopes, samples = np.empty(2 * REACH), np.empty(2 * REACH)
+    for index in range(count):
+        loop, sign = points[offsets[index] : offsets[index + 1]], signs[index]
+        slopes[:], samples[:], level = 0.0, 1e-30, 0.0
+        for k in range(0, len(loop) - 1, len(loop) // MOST_NORMALS + 2):
+            normal = inward(loop, k, 2)
+            if not fixed[offsets[index] + k]:
+                value = interpolate(plane, loop[k] - REACH * normal)
+                for t in range(2 * REACH):
+                    before, value = value, interpolate(plane, loop[k] + (t + 1 - REACH) * normal)
+                    if value - before == value - before:
+                        slopes[t] += sign * (value - before)
+                        samples[t] += 1
+                        level = before if t == REACH else level
+        for t in range(2 * REACH):
+            slopes[t] /= samples[t]
+        own = steepest = max(slopes[REACH - 1], slopes[REACH])
+        first, last, below, above = REACH - 1, REACH, slopes[REACH - 1], slopes[REACH]
+        while first > 0 and slopes[first - 1] > LEVELLED * own:
+            first -= 1
+            below, steepest = below + slopes[first], max(steepest, slopes[first])
+        while last < 2 * REACH - 1 and slopes[last + 1] > LEVELLED * own:
+            last += 1
+            above, steepest = above + slopes[last], max(steepest, slopes[last])
+        is_edge = first > 0 and last < 2 * REACH - 1 and own > LEAST_STEEPNESS * steepest > 0
+        blurs[index] = (below + above) / (ROOT_2_PI * steepest) if is_edge else math.nan
+        insides[index], outsides[index] = level + sign * above, level - sign * below
+    return blurs, insides, outsides

@@ -1,0 +1,152 @@
+"""Each edge is crossed by many meaningful lines, at several octaves. One of them must stand for it."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ..._compute.arrays import Array, Booleans, Complexes, Floats, Integers, as_complex, as_pairs
+from ..._compute.arrays import offsets_of
+from ..._compute.jit import integer, kernel, subkernel
+from ..._compute.threads import curve_chunks
+from ...image.pyramid import Octave
+from ...results.curves import Curves
+from ...results.joining import concatenate
+from ...topographic_map.loops import draw_loops
+from .edges import inward, measure_edges
+from .meaningful import NullModel
+
+LEAST_SHARED = 0.25  # of the shorter of two loops, for them to be rivals
+COARSE_BONUS = 0.3
+STEP = 0.7  # px along a normal, so that no diagonal line is stepped over
+
+
+class _Contest(NamedTuple):
+    """The loops that hold the edges of one plane."""
+
+    holders: Array  # for each pixel, 1 + the loop last drawn through it
+    uphill: Array  # and the direction of its gradient, as `_bearing` gives it
+    standing: Booleans
+    merits: Floats
+    lengths: Floats
+    shared: Floats  # scratch: the length that each has in common with the challenger
+    rivals: Integers
+
+
+@subkernel
+def _bearing(direction: complex) -> int:
+    """Which of eight sectors a direction is in, in the order of their angles."""
+    x, y = direction.real, direction.imag
+    quadrant = 2 * integer(y < 0) + integer((x < 0) != (y < 0))
+    return int(2 * quadrant + (integer(abs(y) > abs(x)) ^ quadrant & 1))
+
+
+@subkernel
+def _pixel(contest: _Contest, point: complex) -> tuple[int, int]:
+    height, width = contest.holders.shape
+    y, x = integer(point.imag + 0.5), integer(point.real + 0.5)
+    return min(max(y, 0), height - 1), min(max(x, 0), width - 1)
+
+
+@kernel
+def _challenge(
+    contest: _Contest,
+    first: int,
+    points: Complexes,
+    fixed: Booleans,
+    offsets: Integers,
+    signs: Floats,
+    reaches: Floats,
+) -> None:
+    """Let each loop replace the loops on its edge, if its merit is more than theirs together."""
+    for index in range(len(signs)):
+        if reaches[index] != reaches[index]:
+            continue
+        loop, own, count = points[offsets[index] : offsets[index + 1]], first + index, 0
+        on_rim, stride = fixed[offsets[index] :], 1 + min(len(loop) // 24, 3)
+        for k in range(0, len(loop) - 1 if reaches[index] else 0, stride):
+            normal = inward(loop, k, 2)
+            bearing, last = _bearing(signs[index] * normal), -1
+            for side in (STEP, -STEP):
+                for t in range(0 if on_rim[k] else int(reaches[index] / STEP) + 1):
+                    pixel = _pixel(contest, loop[k] + t * side * normal)
+                    holder = contest.holders[pixel] - 1
+                    if holder < 0 or holder == last or not contest.standing[holder]:
+                        continue
+                    if (contest.uphill[pixel] - bearing + 2) & 7 > 4:
+                        break  # an edge that faces this one, and hides what is behind it
+                    contest.rivals[count], last = holder, holder
+                    count += contest.shared[holder] == 0
+                    contest.shared[holder] += stride / len(loop)
+        against, kept = 0.0, 0
+        for rival in contest.rivals[:count]:
+            shorter = min(contest.lengths[rival] / contest.lengths[own], 1.0)
+            if contest.shared[rival] >= LEAST_SHARED * shorter:
+                contest.rivals[kept] = rival
+                against, kept = against + contest.merits[rival], kept + 1
+            contest.shared[rival] = 0
+        if contest.merits[own] > against:
+            contest.standing[own] = True
+            for rival in contest.rivals[:kept]:
+                contest.standing[rival] = False
+            for k in range(len(loop) - 1):
+                if not on_rim[k]:
+                    pixel = _pixel(contest, loop[k])
+                    contest.holders[pixel] = own + 1
+                    contest.uphill[pixel] = _bearing(signs[index] * inward(loop, k, 2))
+
+
+def to_octave(points: Floats, scale: int) -> Complexes:
+    return (as_complex(points) - (scale - 1) * (0.5 + 0.5j)) / scale
+
+
+def add_octave(finer: Curves | None, octave: Octave, null: NullModel, loops: Array) -> Curves:
+    """The outlines that stand once an octave's loops have challenged those of the finer ones."""
+    scale, held = octave.scale, len(finer or ())
+    lengths, signs = loops["length"].astype(float), loops["sign"].astype(float)
+    merits = (loops["flux"] - null.usual * lengths) * lengths / (lengths + loops["rim"] / 4)
+    merits *= scale**COARSE_BONUS
+    total = held + len(loops)
+    contest = _Contest(
+        np.zeros(octave.plane.shape, np.int32),
+        np.zeros(octave.plane.shape, np.int8),
+        np.zeros(total, bool),
+        np.append(finer.merits if finer else [], merits),
+        np.append(finer.seen if finer else [], scale * lengths),
+        np.zeros(total),
+        np.empty(total + 1, np.int64),
+    )
+    if finer:
+        outlines = to_octave(finer.points, scale), finer.fixed, np.array(finer.offsets)
+        _challenge(contest, 0, *outlines, finer.signs, np.zeros(held))
+    edges = np.empty((3, len(loops)))
+    for start, stop in curve_chunks(offsets_of(loops["points"]), 1):
+        drawn = (
+            *draw_loops(octave.plane, loops[start:stop]),
+            offsets_of(loops["points"][start:stop]),
+        )
+        edges[:, start:stop] = measure_edges(octave.plane, *drawn, signs[start:stop])
+        _challenge(contest, held + start, *drawn, signs[start:stop], 1 + 2 * edges[0, start:stop])
+
+    won = np.flatnonzero(contest.standing[held:])
+    points, fixed = draw_loops(octave.plane, loops[won])
+    gradients = loops["flux"][won] / lengths[won]
+    winners = Curves(
+        octave.to_image(as_pairs(points)),
+        offsets_of(loops["points"][won]),
+        point_columns={"fixed": fixed},
+        scales=np.full(len(won), scale),
+        signs=signs[won],
+        is_cut=loops["rim"][won] > 0,
+        levels=loops["level"][won],
+        merits=merits[won],
+        seen=scale * lengths[won],
+        gradients=gradients,
+        deviations=np.full(len(won), null.deviation),
+        log_nfa=null.log_tail(gradients, lengths[won]),
+        blurs=edges[0, won],
+        insides=edges[1, won],
+        outsides=edges[2, won],
+        copy=False,
+    )
+    return concatenate([finer[contest.standing[:held]], winners]) if finer else winners

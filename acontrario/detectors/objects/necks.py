@@ -1,0 +1,200 @@
+"""Touching objects, cut where the distance to their outline has a saddle."""
+
+import numpy as np
+
+from ..._compute.arrays import Array, Booleans, Complexes, Floats, Integers
+from ..._compute.arrays import as_complex, as_pairs, offsets_of
+from ..._compute.jit import integer, kernel, subkernel
+from ...geometry.polygons import owners_of, spans_of, Spans
+from ...image.pyramid import Octave
+from ...results.curves import Curves
+from ...results.joining import concatenate
+from ...topographic_map.loops import draw_loops, measure_loops
+from .maximal import to_octave
+from .meaningful import FEWEST_POINTS
+
+NECK = 0.9  # a neck is narrower than this share of the widths on both sides
+LEAST_DENT = 0.3  # px, which noise or the pixel grid can make in a smooth outline
+SEAM = 0.0
+
+
+def _is_dented(outlines: Curves) -> Booleans:
+    """Whether each outline passes inside one of its chords, as it must at a neck."""
+    points, owners = as_complex(outlines.points), owners_of(outlines.offsets)
+    every = np.arange(0, len(points), 2)
+    owners = owners[every]
+    firsts, sizes = outlines.offsets[owners], outlines.point_counts[owners] - 1
+    dented = np.zeros(len(outlines), bool)
+    for span in (4, sizes // 12):
+        before, after = (points[firsts + (every - firsts + k) % sizes] for k in (-span, span))
+        depths = ((after - before).conj() * (points[every] - before)).imag
+        dented[owners[depths > LEAST_DENT * outlines.scales[owners] * abs(after - before)]] = True
+    return dented
+
+
+@kernel
+def _depths(
+    spans: Spans, rings: Integers, width: int, corner: complex, edge: Complexes, depths: Floats
+) -> None:
+    """In a box, each pixel's distance to the nearest point of `edge`, or 0 outside the first ring or in another."""
+    rows, columns = depths.shape
+    nearest = np.full((rows + 2, columns + 2), 1e9 + 0j)
+    squares = np.full((rows + 2, columns + 2), np.inf)
+    for point in edge:
+        point += 1 + 1j - corner
+        for y in range(integer(point.imag), integer(point.imag) + 2):
+            for x in range(integer(point.real), integer(point.real) + 2):
+                square = (point.real - x) ** 2 + (point.imag - y) ** 2
+                if square < squares[y, x]:
+                    nearest[y, x], squares[y, x] = point, square
+    for ring in rings:
+        for span in range(spans.offsets[ring], spans.offsets[ring + 1]):
+            y, x = divmod(spans.starts[span], width)
+            y, x = y - integer(corner.imag), x - integer(corner.real)
+            if 0 <= y < rows:
+                depths[y, max(x, 0) : max(x + spans.stops[span] - spans.starts[span], 0)] = (
+                    ring == rings[0]
+                )
+    for way in (
+        1,
+        -1,
+        1,
+    ):  # each pixel takes over its neighbours' points, as in Danielsson's method
+        for y in range(1 if way > 0 else rows, rows + 1 if way > 0 else 0, way):
+            for x in range(1 if way > 0 else columns, columns + 1 if way > 0 else 0, way):
+                if depths[y - 1, x - 1]:
+                    for point in (
+                        nearest[y, x - way],
+                        nearest[y - way, x],
+                        nearest[y - way, x + way],
+                    ):
+                        square = (point.real - x) ** 2 + (point.imag - y) ** 2
+                        if square < squares[y, x]:
+                            nearest[y, x], squares[y, x] = point, square
+                    depths[y - 1, x - 1] = np.sqrt(squares[y, x]) + 1e-9
+
+
+@subkernel
+def _root(links: Integers, pixel: int) -> int:
+    while links[pixel] != pixel:
+        links[pixel] = links[links[pixel]]
+        pixel = links[pixel]
+    return pixel
+
+
+@kernel
+def _flood(depths: Floats, width: int, order: Integers, neck: float, dent: float) -> Integers:
+    """For each pixel, the deepest pixel of its part, or -1. `order` has the deepest first."""
+    links = np.full(len(depths), -1)
+    for pixel in order:
+        y, x = divmod(pixel, width)
+        own, steepest = pixel, 0.0
+        neighbours = (
+            pixel - (x > 0),
+            pixel + (x < width - 1),
+            pixel - width * (y > 0),
+            pixel + width * (pixel + width < len(depths)),
+        )
+        for other in neighbours:
+            if links[other] >= 0 and depths[other] > steepest:
+                own, steepest = _root(links, other), depths[other]
+        links[pixel] = own
+        for other in neighbours:
+            part = _root(links, other) if links[other] >= 0 else own
+            if part != own:
+                lower, higher = (part, own) if depths[part] < depths[own] else (own, part)
+                if depths[pixel] > neck * depths[lower] - dent:
+                    links[lower] = own = higher
+    for pixel in order:
+        links[pixel] = _root(links, pixel)
+    return links
+
+
+def _cut(
+    octave: Octave, clumps: Curves, spans: Spans, rings: Integers, points: Complexes
+) -> list[tuple[Complexes, Booleans, bool]]:
+    """The outlines of the parts of one object, or none if it is a single part."""
+    rows = [slice(*clumps.offsets[ring : ring + 2]) for ring in rings]
+    edge = np.concatenate([points[own][~clumps.fixed[own]] for own in rows])
+    every = as_pairs(np.concatenate([points[rows[0]], edge]))
+    low = np.maximum(np.floor(every.min(axis=0)), 0).astype(int)
+    high = np.ceil(every.max(axis=0)).astype(int) + 1
+    values = octave.plane[low[1] : high[1], low[0] : high[0]]
+    depths, corner = np.zeros(values.shape), complex(*low)
+    _depths(spans, rings, octave.plane.shape[1], corner, edge, depths)
+    heights = clumps.signs[rings[0]] * (values - np.float32(clumps.levels[rings[0]]))
+    if SEAM:
+        from scipy import ndimage
+
+        contrast = abs(clumps.insides[rings[0]] - clumps.outsides[rings[0]])
+        depths *= (
+            np.maximum(ndimage.gaussian_filter(np.nan_to_num(heights), 1.0) / contrast + 0.5, 0.1)
+            ** SEAM
+        )
+    inside = np.flatnonzero(depths)
+    order = inside[np.argsort(-depths.ravel()[inside])]
+    parts = _flood(depths.ravel(), depths.shape[1], order, NECK, LEAST_DENT)
+    peaks = inside[parts[inside] == inside]
+    if len(peaks) < 2:
+        return []
+    parts, outlines = parts.reshape(depths.shape), []
+    field = np.where(parts < 0, -1, 1).astype(np.float32) * (abs(heights) + np.float32(1e-3))
+    missing = np.pad(values != values, 1, constant_values=True)
+    for peak in peaks:
+        own = parts == peak
+        framed = np.pad(
+            np.where(own | (parts < 0), field, np.float32(np.nan)),
+            ((0, 0), (1, 0)),
+            constant_values=np.nan,
+        )
+        y, x = divmod(int(own.argmax()), own.shape[1])
+        seed = np.array([2 * (y * framed.shape[1] + x)])
+        loop = measure_loops(framed, seed, np.zeros(1), 1, np.zeros(1))
+        if loop["points"][0] >= FEWEST_POINTS:
+            part, fixed = draw_loops(framed, loop)
+            # Its rim is the image's, unless the pixels on both sides are there.
+            ends = (
+                np.floor(as_pairs(part[fixed])).astype(int),
+                np.ceil(as_pairs(part[fixed])).astype(int),
+            )
+            is_cut = clumps.is_cut[rings[0]] and any(
+                missing[end[:, 1] + 1, end[:, 0]].any() for end in ends
+            )
+            outlines.append((part + corner - 1, fixed, is_cut))
+    return outlines
+
+
+def cut_at_necks(outlines: Curves, pyramid: list[Octave]) -> Curves:
+    """Replace each object that has necks by its parts, which keep its values."""
+    holes = np.flatnonzero(outlines.is_hole)
+    suspects = _is_dented(outlines)
+    suspects[outlines.parents[holes]] = True
+    suspects &= ~outlines.is_hole
+    sources, parts = [], []
+    for octave in pyramid:
+        here = np.flatnonzero(suspects & (outlines.scales == octave.scale))
+        if not len(here):
+            continue
+        pierced = holes[np.isin(outlines.parents[holes], here)]
+        clumps = outlines[np.append(here, pierced)]
+        points = to_octave(clumps.points, octave.scale)
+        spans = spans_of(points, clumps.offsets, octave.plane.shape)
+        objects = np.append(here, outlines.parents[pierced])
+        order = np.argsort(objects, kind="stable")
+        for source, rings in zip(
+            here, np.split(order, np.searchsorted(objects[order], here[1:])), strict=True
+        ):
+            for part, fixed, is_cut in _cut(octave, clumps, spans, rings, points):
+                sources.append(source)
+                parts.append((octave.to_image(as_pairs(part)), fixed, is_cut))
+    if not parts:
+        return outlines
+    loops, rims, cuts = zip(*parts, strict=True)
+    pieces = Curves(
+        np.concatenate(loops),
+        offsets_of([len(loop) for loop in loops]),
+        point_columns={"fixed": np.concatenate(rims)},
+        copy=False,
+        **outlines._columns_at(np.array(sources)) | {"is_cut": np.array(cuts)},
+    )
+    return concatenate([outlines[~np.isin(np.arange(len(outlines)), sources)], pieces])

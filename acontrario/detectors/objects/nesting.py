@@ -1,0 +1,88 @@
+"""The inclusion tree of the outlines: which are holes, and which are only their parent's texture."""
+
+import math
+
+import numpy as np
+
+from ..._compute.arrays import Array, Booleans, Floats, Integers, as_complex, offsets_of
+from ...geometry.polygons import Spans, fill, spans_of
+from ...image.pyramid import Octave
+from ...results.curves import Curves
+from .meaningful import NullModel
+
+TEXTURE_SAMPLES = 128
+TEXTURE_SPACING = 4.0
+RAYLEIGH_MEDIAN = math.sqrt(2 * math.log(2))
+LEAST_HOLE = 0.5
+
+
+def inclusion_tree(
+    outlines: Curves, shape: tuple[int, int]
+) -> tuple[Spans, Array, Integers, Floats]:
+    """The outlines' pixels, then what `fill` gives."""
+    spans = spans_of(as_complex(outlines.points), outlines.offsets, shape)
+    return spans, *fill(spans, outlines.areas, shape)
+
+
+def _textures(pyramid: list[Octave], spans: Spans, parents: Integers, scales: Integers) -> Floats:
+    """The deviation of the gradient inside each of these outlines, at each of these scales."""
+    before, deviations = offsets_of(spans.stops - spans.starts), np.zeros(len(parents))
+    for octave in pyramid:
+        if not (here := scales == octave.scale).any():
+            continue
+        distinct, back = np.unique(parents[here], return_inverse=True)
+        first, last = (before[spans.offsets[distinct + k], None] for k in (0, 1))
+        ranks = first + (last - first) * np.arange(1, 2 * TEXTURE_SAMPLES, 2) // (
+            2 * TEXTURE_SAMPLES
+        )
+        span = np.searchsorted(before, ranks, side="right") - 1
+        pixels = np.divmod(spans.starts[span] + ranks - before[span], pyramid[0].plane.shape[1])
+        plane = octave.plane
+        y, x = (
+            np.minimum(p // octave.scale, n - 2) for p, n in zip(pixels, plane.shape, strict=True)
+        )
+        norms = np.hypot(plane[y + 1, x + 1] - plane[y, x], plane[y + 1, x] - plane[y, x + 1])
+        deviations[here] = np.median(np.nan_to_num(norms), axis=1)[back]
+    return deviations / math.sqrt(2) / RAYLEIGH_MEDIAN
+
+
+def nest(outlines: Curves, pyramid: list[Octave], sign: int, log_limit: float) -> Curves:
+    """The objects of this sign, or of both for 0, and their holes, with `parents` and `is_hole`.
+
+    The tree is read from its root. What lies in an object is a hole if it shows the object's ground
+    again. Anything else there must be meaningful against the object's own texture.
+    """
+    spans, _, around, shares = inclusion_tree(outlines, pyramid[0].plane.shape)
+    signs, count = outlines.signs, len(outlines)
+    # These have a last item for the root, which is a hole in that it is no object.
+    kept, is_hole, done = (np.arange(count + 1) == count for _ in range(3))
+    parents, log_nfa = np.full(count + 1, -1), outlines.log_nfa.copy()
+    while len(ready := np.flatnonzero(~done[:-1] & done[around])):
+        done[ready] = True
+        parents[ready] = np.where(kept[around[ready]], around[ready], parents[around[ready]])
+        kept[ready] = signs[ready] != -sign
+        inner = ready[~is_hole[parents[ready]]]
+        outer = parents[inner]
+        # How far its inside has gone back from the parent's inside to the parent's ground.
+        back = (outlines.insides[outer] - outlines.insides[inner]) / (
+            outlines.insides[outer] - outlines.outsides[outer]
+        )
+        opposed = signs[inner] != signs[outer]
+        steep = (
+            outlines.gradients[inner] / outlines.scales[inner]
+            > LEAST_HOLE * outlines.gradients[outer] / outlines.scales[outer]
+        )
+        is_hole[inner] = opposed & (back > 0.5) & ((back < 1.5) | bool(sign))
+        kept[inner] = (kept[inner] | is_hole[inner]) & (shares[inner] > 0.9)
+        tested = inner[kept[inner] & ~(is_hole[inner] & steep & (back > 0.75))]
+        scales = outlines.scales[tested]
+        texture = _textures(pyramid, spans, parents[tested], scales)
+        null = NullModel(np.maximum(texture, outlines.deviations[tested]), TEXTURE_SPACING)
+        tails = null.log_tail(outlines.gradients[tested], outlines.seen[tested] / scales)
+        log_nfa[tested] = np.maximum(log_nfa[tested], tails)
+        kept[tested] = log_nfa[tested] <= log_limit
+    numbers = np.append(np.cumsum(kept[:-1]) - 1, -1)
+    kept = kept[:-1]
+    return outlines._replace(parents=numbers[parents[:-1]], is_hole=is_hole[:-1], log_nfa=log_nfa)[
+        kept
+    ]

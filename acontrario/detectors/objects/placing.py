@@ -1,0 +1,169 @@
+"""From a level line to the outline of the shape that was blurred."""
+
+import math
+
+import numpy as np
+
+from ..._compute.arrays import Array, Booleans, Complexes, Floats, Integers, as_complex, as_pairs
+from ..._compute.jit import kernel, subkernel
+from ...geometry.crossings import crossed_points
+from ...geometry.polygons import owners_of
+from ...image.profiles import interpolate
+from ...image.pyramid import Octave
+from ...results.curves import Curves
+from .edges import ROOT_2_PI, inward
+
+STRETCH = 64  # points of a loop that share one measure of the two sides
+NORMALS = 15  # on which they are measured
+INTERPOLATION = 1 / 6  # the variance that bilinear interpolation adds to the blur
+LEAST_BLUR = 0.4
+
+
+@subkernel
+def _insert(values: Floats, count: int, value: float) -> None:
+    """Keep the first values sorted."""
+    while count and values[count - 1] > value:
+        values[count] = values[count - 1]
+        count -= 1
+    values[count] = value
+
+
+@kernel
+def _move_to_middle(
+    plane: Array, loop: Complexes, fixed: Booleans, sign: float, blur: float, moved: Complexes
+) -> float:
+    """Move each point to where the image is half-way between its two sides. Returns the blur."""
+    size, span = len(loop) - 1, min(2 + int(blur), len(loop) // 4)
+    stretches, reach = size // STRETCH + 1, 3 * blur + 0.5
+    middles, contrasts = np.full(stretches, np.nan), np.full(stretches, np.nan)
+    highs, lows = np.empty(2 * NORMALS), np.empty(2 * NORMALS)
+    for stretch in range(stretches):
+        count, first, last = 0, stretch * size // stretches, (stretch + 1) * size // stretches
+        for k in range(first, last, max((last - first) // NORMALS, 1)):
+            normal, high, low, total = inward(loop, k, span), -math.inf, math.inf, 0.0
+            # The extremes, since a thin shape or a narrow gap ends before the reach does.
+            for t in range(1, 6):
+                inner = sign * interpolate(plane, loop[k] + t * reach / 5 * normal)
+                outer = sign * interpolate(plane, loop[k] - t * reach / 5 * normal)
+                high, low, total = max(high, inner), min(low, outer), total + inner + outer
+            if total == total and not fixed[k]:
+                _insert(highs, count, high)
+                _insert(lows, count, low)
+                count += 1
+        if count > 2 and highs[count // 2] > lows[count // 2]:
+            middles[stretch] = (highs[count // 2] + lows[count // 2]) / 2
+            contrasts[stretch] = highs[count // 2] - lows[count // 2]
+
+    count, rises = 0, np.empty(2 * NORMALS + 2)
+    for k in range(size):
+        place = (k + 0.5) * stretches / size + stretches - 0.5
+        before, share = int(place) % stretches, place - int(place)
+        after = before + 1 if before + 1 < stretches else 0
+        middle = middles[before] + share * (middles[after] - middles[before])
+        contrast = contrasts[before] + share * (contrasts[after] - contrasts[before])
+        moved[k] = loop[k]
+        if fixed[k] or middle != middle:
+            continue
+        normal, shift = inward(loop, k, span), 0.0
+        error = middle - sign * interpolate(plane, loop[k])
+        for _ in range(3):
+            step = error * ROOT_2_PI * blur / contrast
+            left = middle - sign * interpolate(plane, loop[k] + (shift + step) * normal)
+            if not (abs(left) < 0.7 * abs(error) and abs(shift + step) < 2 * blur):
+                break
+            shift, error = shift + step, left
+        moved[k] += shift * normal
+        if k % (size // (2 * NORMALS) + 1) == 0:
+            ends = moved[k] + blur * normal, moved[k] - blur * normal
+            rise = sign * (interpolate(plane, ends[0]) - interpolate(plane, ends[1])) / contrast
+            if rise > 0:
+                _insert(rises, count, min(rise, 0.99))
+                count += 1
+    moved[size], measured = moved[0], blur
+    # Within `blur` of its middle, a Gaussian edge rises by erf(blur / σ√2) of its contrast.
+    for _ in range(10 if count else 0):
+        measured *= math.erf(blur / measured / math.sqrt(2)) / rises[count // 2]
+    return min(max(measured, LEAST_BLUR), 2 * blur)
+
+
+@kernel
+def _smooth(loop: Complexes, steps: Floats, sigma: float, smoothed: Complexes) -> None:
+    """Blur a loop along its length. `steps` has the distance from each point to the next."""
+    size, fall = len(steps), -0.5 / sigma**2
+    for k in range(size):
+        weights, total = steps[k] + steps[k - 1], 0j
+        for way in (1, -1):
+            j, distance = k, 0.0
+            for _ in range(size // 2):
+                distance += steps[j] if way > 0 else steps[j - 1]
+                if distance > 3.5 * sigma:
+                    break
+                j += way
+                j += size * (j < 0) - size * (j == size)
+                weight = (steps[j] + steps[j - 1]) * math.exp(fall * distance * distance)
+                weights, total = weights + weight, total + weight * (loop[j] - loop[k])
+        smoothed[k] = loop[k] + total * (1 / max(weights, 1e-30))
+
+
+@kernel
+def _place(
+    plane: Array,
+    scale: int,
+    chosen: Integers,
+    points: Complexes,
+    fixed: Booleans,
+    offsets: Integers,
+    signs: Floats,
+    jitters: Floats,
+    blurs: Floats,
+) -> None:
+    """Correct the chosen loops and their blurs in place."""
+    origin = (scale - 1) * (0.5 + 0.5j)
+    for index in chosen:
+        own, held = points[offsets[index] : offsets[index + 1]], fixed[offsets[index] :]
+        size = len(own) - 1
+        line, middle = np.empty(size + 1, np.complex128), np.empty(size + 1, np.complex128)
+        once, twice, steps = np.empty_like(line), np.empty_like(line), np.empty(size)
+        for k in range(size + 1):
+            line[k] = (own[k] - origin) * (1 / scale)
+        blur = _move_to_middle(
+            plane, line, held, signs[index], max(blurs[index], LEAST_BLUR), middle
+        )
+        length = 0.0
+        for k in range(size):
+            steps[k] = abs(middle[k + 1] - middle[k])
+            length += steps[k]
+        radius = length / (2 * math.pi)
+        sigma = min(blur + 4 * jitters[index], radius / 2) + 1e-9
+        _smooth(middle, steps, sigma, once)
+        _smooth(once, steps, sigma, twice)
+        # Blur leaves a circle of radius r at √(r² - σ²), and each smoothing shrinks it by a known
+        # factor. The second smoothing, taken backwards this many times, restores it.
+        shrunk = math.exp(-0.5 * (sigma / radius) ** 2)
+        gain = (math.sqrt(1 + (blur / radius) ** 2) / shrunk - 1) / (1 - shrunk)
+        for k in range(size):
+            if not held[k]:
+                own[k] = (once[k] + min(gain, 3.0) * (once[k] - twice[k])) * scale + origin
+        own[size] = own[0]
+        # Halving adds a variance of 3/4 of the finer pixel squared, so (scale² - 1) / 4 in all.
+        variance = (blur**2 - INTERPOLATION) * scale**2 - (scale**2 - 1) / 4
+        blurs[index] = math.sqrt(max(variance, 0.0))
+
+
+def place_outlines(outlines: Curves, pyramid: list[Octave]) -> Curves:
+    """The outlines without the bias of their level and of blur, with their `blurs` in the image's pixels.
+
+    Where that would make outlines cross, they stay on their level lines, which never do.
+    """
+    lines, blurs = as_complex(outlines.points), outlines.blurs.copy()
+    points, jitters = lines.copy(), outlines.deviations / outlines.gradients
+    for octave in pyramid:
+        chosen = np.flatnonzero(outlines.scales == octave.scale)
+        loops = points, outlines.fixed, outlines.offsets, outlines.signs
+        _place(octave.plane, octave.scale, chosen, *loops, jitters, blurs)
+    shape = pyramid[0].plane.shape
+    for axis, size in zip((points.imag, points.real), shape, strict=True):
+        np.clip(axis, -0.5, size - 0.5, out=axis)
+    while (crossed := crossed_points(points, outlines.offsets, shape) & (points != lines)).any():
+        points[crossed] = lines[crossed]
+    return outlines._replace(points=as_pairs(points), blurs=blurs)
