@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 from PIL import Image as Pillow
 
 from ..figures.style import use_style
-from ..reproduce.records import PDF_VARIABLE, RECORD, STAGING_VARIABLE
+from ..reproduce.records import PAGE, PDF_VARIABLE, RECORD, STAGING_VARIABLE
 from .verdicts import Finding, Measured, describe, judge, plain
 
 DOTS_PER_INCH = 180
@@ -122,7 +122,7 @@ class Report:
         self._write(markdown)
 
     def _write(self, markdown: str, *, only_in_article: bool = False) -> None:
-        page = self._folder and self._folder / "README.md"
+        page = self._folder and self._folder / PAGE
         if page and (page.exists() or not only_in_article):
             with page.open("a", encoding="utf-8", newline="\n") as file:
                 file.write(markdown.strip() + "\n\n")

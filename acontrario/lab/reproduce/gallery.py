@@ -8,8 +8,7 @@ from pathlib import Path
 from ...output.files import write_whole
 from ..reporting.findings import Findings, table, tally
 from ..reporting.verdicts import Finding, plain
-from .records import ARTICLE, PARTS, Record
-from .records import read_records as read_records
+from .records import ARTICLE, PAGE, PARTS, Record, read_records
 
 MARK = "<!-- Written by `acontrario reproduce`. -->"
 RULES = (
@@ -72,8 +71,8 @@ def figures_text(output: Path) -> str:
     """The figures as Markdown, with links relative to `output`."""
     records = read_records(output)
     blocks = ["# Figures", "Each figure stands under the number that it has in its paper."]
-    if (output / ARTICLE / "README.md").exists():
-        blocks += [f"[The article]({ARTICLE}/README.md) says what holds, what does not, and why."]
+    if (output / ARTICLE / PAGE).exists():
+        blocks += [f"[The article]({ARTICLE}/{PAGE}) says what holds, what does not, and why."]
     for part, (heading, paper) in PARTS.items():
         if figures := _figure_blocks(output, records, part):
             blocks += [f"## {heading}" + f" ({paper})" * (part != "beyond"), *figures]

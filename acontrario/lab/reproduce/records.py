@@ -12,6 +12,7 @@ from ...output.files import write_whole
 from ..reporting.verdicts import Finding
 
 RECORD = "record.json"
+PAGE = "README.md"  # a notebook's computed prose, if it has any
 # How the runner tells a notebook's `Report` where to write, and whether to add PDF files.
 STAGING_VARIABLE, PDF_VARIABLE = "ACONTRARIO_STAGING", "ACONTRARIO_PDF"
 OUTPUT_VARIABLE = "ACONTRARIO_OUTPUT"  # and where the article finds the records of this run
@@ -79,7 +80,8 @@ def publish(staging: Path, folder: Path, details: Record) -> None:
     versions = {"python": python_version()} | {name: metadata.version(name) for name in LIBRARIES}
     pictures = {path.name: path for path in staging.iterdir() if path.name != RECORD}
     for name, path in pictures.items():
-        write_whole(folder / name, path.read_bytes())
+        heading = f"# {details['title']}\n\n" if name == PAGE else ""
+        write_whole(folder / name, heading.encode() + path.read_bytes())
     record = details | json.loads((staging / RECORD).read_text()) | {"versions": versions}
     write_whole(folder / RECORD, json.dumps(record, indent=1, ensure_ascii=False) + "\n")
     made = {figure["name"] for figure in earlier["figures"]} if earlier else set()
