@@ -24,3 +24,23 @@ def test_a_detector_that_counts_too_few_tests_fails():
 def test_nan_is_not_taken_for_silence():
     with pytest.raises(ValueError, match="NaN"):
         lab.check_promise(lambda p: p * np.nan, uniform)
+
+
+@pytest.mark.parametrize(("trials", "clump"), [(2, 1), (40, 1), (40, 20)])
+def test_an_exactly_right_detector_is_not_blamed(trials, clump):
+    def detector(p):  # each of its tests is repeated `clump` times, and all are counted
+        return np.repeat(np.log10(len(p) * clump * p), clump)
+
+    def noise(random):
+        return random.uniform(size=50)
+
+    checks = (lab.check_promise(detector, noise, trials=trials, seed=seed) for seed in range(200))
+    assert all(promise.kept for promise in checks)
+
+
+def test_an_excess_is_doubted_after_few_trials_and_proved_after_more():
+    few, many = (
+        lab.check_promise(lambda p: [0, 0], uniform, epsilons=[1], trials=n) for n in (8, 20)
+    )
+    assert few.kept and "run more trials" in str(few)
+    assert not many.kept

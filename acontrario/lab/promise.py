@@ -1,5 +1,6 @@
 """Check by simulation that a detector keeps its promise: at most ε detections in noise, on average."""
 
+import math
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -7,27 +8,48 @@ import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
+from scipy import special
 
+from .._compute.arrays import Array
 from .._compute.checks import positive, whole_number
 from .measures import Estimate, mean_estimate
 
+MISTAKE = 1e-3  # the highest chance that a detector which keeps its promise is said to break it
+STAKES = 0.9 * 0.4 ** np.arange(8)  # large ones suit a gross excess, and small ones rare clumps
+
+
+def _log_p_value(counts: Array, epsilons: Sequence[float]) -> float:
+    """A bound on log10 of the chance that a right detector gives such counts, a row for each trial.
+
+    If a count X has a mean of at most ε, then 1 + s (X/ε - 1) has a mean of at most 1. So has the
+    product over independent trials, and its average over the stakes s and over ε. By Markov's
+    inequality it reaches 1/p with probability at most p, however the detections clump.
+    """
+    log_products = np.log1p(STAKES[:, None, None] * (counts / np.array(epsilons) - 1)).sum(axis=1)
+    return min(-float(special.logsumexp(log_products, b=1 / log_products.size)) / math.log(10), 0)
+
 
 class Promise(NamedTuple):
-    """The mean number of false detections at each ε."""
+    """The mean number of false detections at each ε, and the evidence that any is too high."""
 
     epsilons: list[float]
     means: list[Estimate]
+    log_p_value: float
 
     @property
     def kept(self) -> bool:
-        """False if, at some ε, the whole confidence interval lies above ε."""
-        return all(mean.low <= epsilon for epsilon, mean in zip(*self, strict=True))
+        """False only if a right detector would do as badly less than once in 1,000 checks."""
+        return self.log_p_value > math.log10(MISTAKE)
 
     def __str__(self) -> str:
-        lines = [
-            f"ε = {epsilon:g}: {mean} false detections" for epsilon, mean in zip(*self, strict=True)
-        ]
-        verdict = "No sign that the promise is broken." if self.kept else "The promise is broken."
+        pairs = list(zip(self.epsilons, self.means, strict=True))
+        if not self.kept:
+            verdict = f"The promise is broken: p < 10^{math.ceil(self.log_p_value)}."
+        elif any(mean.low > epsilon for epsilon, mean in pairs):
+            verdict = "A mean is above its ε, but chance could do that: run more trials."
+        else:
+            verdict = "No sign that the promise is broken."
+        lines = [f"ε = {epsilon:g}: {mean} false detections" for epsilon, mean in pairs]
         return "\n".join([*lines, verdict])
 
     def plot(self, ax: Axes | None = None, *, label: str = "measured") -> Axes:
@@ -36,7 +58,13 @@ class Promise(NamedTuple):
         if not ax.has_data():
             ax.plot(self.epsilons, self.epsilons, "k--", label="promised, at most")
         value, low, high = np.transpose(self.means)
-        ax.errorbar(self.epsilons, value, [value - low, high - value], marker="o", label=label)
+        ax.errorbar(
+            self.epsilons,
+            value,
+            np.nan_to_num([value - low, high - value]),
+            marker="o",
+            label=label,
+        )
         ax.set_yscale(
             "symlog", linthresh=10 ** np.floor(np.log10(min(self.epsilons))), linscale=0.5
         )
@@ -57,10 +85,27 @@ def check_promise(
 ) -> Promise:
     """Run a detector on fresh noise `trials` times, and count its detections at each ε.
 
-    `noise(random)` draws one set of data. `detector(data)` returns the log10 NFA of its tests, or at
-    least of all those that pass the largest ε. The intervals are at 95%, so a detector that spends
-    exactly ε fails each ε about one time in forty: try more trials before you blame it.
+    Parameters
+    ----------
+    detector
+        `detector(data)` returns the log10 NFA of its tests, or at least of all those that pass the
+        largest ε.
+    noise
+        `noise(random)` draws one set of data from a NumPy generator.
+    epsilons
+        The values of ε at which to count.
+    trials, seed
+        How many sets of data to draw, and the seed of the generator.
 
+    Returns
+    -------
+    Promise
+        It prints and plots the `means`, with their 95% intervals. `kept` is False only on real
+        evidence: whatever the law of the counts, a right detector is blamed at most once in 1,000
+        checks. A slight excess takes more trials to prove.
+
+    Examples
+    --------
     >>> def largest(values):  # 100 tests, each of whether one uniform value is too large
     ...     return np.log10(100 * (1 - values))
     >>> check_promise(largest, lambda random: random.uniform(size=50)).kept
@@ -77,4 +122,5 @@ def check_promise(
         if np.isnan(log_nfa).any():
             raise ValueError("detector must return log10 NFAs, but one of them is NaN")
         counts.append((log_nfa <= np.log10(epsilons)).sum(axis=0))
-    return Promise(epsilons, [mean_estimate(column) for column in np.transpose(counts)])
+    means = [mean_estimate(column) for column in np.transpose(counts)]
+    return Promise(epsilons, means, _log_p_value(np.array(counts), epsilons))
