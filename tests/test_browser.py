@@ -6,6 +6,7 @@ keep a picture of each explorer.
 
 import json
 import os
+import re
 import secrets
 import shutil
 import socket
@@ -14,10 +15,14 @@ import sys
 import time
 from pathlib import Path
 
+import numpy as np
 import pytest
+import tifffile
 from playwright.sync_api import expect, sync_playwright
 
-from acontrario.lab.places import DATA
+import acontrario as ac
+from acontrario import lab
+from acontrario.lab.places import DATA, NOTEBOOKS
 
 pytestmark = pytest.mark.browser
 expect.set_options(timeout=60_000)
@@ -65,10 +70,17 @@ def browser():
 
 @pytest.fixture
 def page(browser):
-    page = browser.new_page(viewport={"width": 1400, "height": 1300})
+    page, errors = browser.new_page(viewport={"width": 1024, "height": 768}), []
     page.set_default_timeout(60_000)
+    page.on("pageerror", lambda error: errors.append(error.stack))
     yield page
+    expect(page.locator("[data-mime-type='application/vnd.jupyter.stderr']")).to_have_count(0)
     page.close()
+    assert not [stack for stack in errors if "blob:" in stack]  # our script comes from a blob
+
+
+def part(page, name):
+    return page.locator(f".acontrario-{name}")
 
 
 def open_explorer(page, address, name):
@@ -76,52 +88,40 @@ def open_explorer(page, address, name):
     expect(page.locator(".jp-Notebook-ExecutionIndicator[data-status=idle]")).to_be_visible()
     page.get_by_role("menuitem", name="Run", exact=True).click()
     page.locator(".lm-Menu [data-command='runmenu:run-all']").click()
-    expect(page.locator(".acontrario-counts p")).to_be_visible()
+    expect(part(page, "counts")).to_contain_text(re.compile(r"\d"))
+    bring_into_view(page)
 
 
-def handle(page, label):
-    row = page.locator(".widget-slider", has=page.get_by_text(label, exact=True))
-    return row.locator(".noUi-handle")
+def bring_into_view(page):
+    expect(part(page, "picture")).to_have_attribute("data-frame", re.compile(r"\d"))
+    part(page, "explorer").evaluate("element => element.scrollIntoView()")
 
 
-def see_change(page, action, *, in_counts):
-    picture, counts = page.locator(".acontrario-picture"), page.locator(".acontrario-counts")
-    source, text = picture.get_attribute("src"), counts.text_content()
-    action()
-    expect(picture).not_to_have_attribute("src", source)
-    if in_counts:
-        expect(counts).not_to_have_text(text)
-    page.wait_for_function("document.querySelector('.acontrario-picture').naturalWidth > 100")
+def upload(page, file):
+    with page.expect_file_chooser() as chooser:
+        page.get_by_role("button", name="Upload an image").click()
+    chooser.value.set_files(file)
 
 
-def drag(page, label, pixels, steps=1):
-    handle(page, label).hover()
-    box = handle(page, label).bounding_box()
-    page.mouse.down()
-    page.mouse.move(box["x"] + box["width"] / 2 + pixels, box["y"] + box["height"] / 2, steps=steps)
-    page.mouse.up()
+def paste_the_code(page, check):
+    """Run the explorer's code in a new cell, then `check`, a line that prints whether it agrees."""
+    code = part(page, "listing").text_content()
+    *lines, last = code.splitlines()
+    page.locator(".jp-CodeCell .jp-InputPrompt").last.click()
+    page.keyboard.press("b")
+    page.keyboard.press("Enter")
+    page.keyboard.insert_text("\n".join([*lines, f"pasted = {last}", check]))
+    page.keyboard.press("Control+Enter")
+    expect(page.locator(".jp-Cell.jp-mod-active .jp-OutputArea-output")).to_have_text("agrees")
 
 
-# For each slider: how far to drag it, and whether that changes the counts or only the view.
-VIEW = {"zoom": (12, False), "centre x, %": (-15, False), "centre y, %": (-15, False)}
-SLIDERS = {
-    "smooth_contours": {
-        **{"log ε": (-20, True), "Q": (-14, True), "blur σ": (12, True), "noise σ": (8, True)},
-        **{"scale": (8, True), "octaves": (70, True), "arcs within": (25, True), **VIEW},
-    },
-    "operator": {
-        **{"points": (-12, True), "along it, %": (40, True), "width": (-60, True)},
-        **{"curve": (12, True), "go to x, %": (12, True), "go to y, %": (-20, True)},
-    },
-    "good_continuations": {
-        **{"level step": (15, True), "δ": (12, True), "log ε": (-15, True), "gamma": (-12, True)},
-        **VIEW,
-    },
-    "scale_space": {
-        **{"smoothing σ": (20, True), "δ": (20, True), "seed": (20, True)},
-        "steps shown": (10, False),
-    },
-}
+def pointer_at(page, x, y):
+    """The coordinates and the value that are shown for a place on the page."""
+    page.mouse.move(0, 0)
+    expect(part(page, "pointer")).to_have_text("")
+    page.mouse.move(x, y)
+    expect(part(page, "pointer")).to_contain_text(":")
+    return [float(each) for each in re.findall(r"-?[\d.]+", part(page, "pointer").text_content())]
 
 
 def test_lab_opens_on_the_index(page, address):
@@ -129,41 +129,79 @@ def test_lab_opens_on_the_index(page, address):
     expect(page.locator(".jp-Notebook h1")).to_contain_text("acontrario")
 
 
-@pytest.mark.parametrize("name", SLIDERS)
-def test_sliders_and_uploads_change_the_picture(page, address, name):
+@pytest.mark.parametrize("name", sorted(path.stem for path in NOTEBOOKS.glob("explore/*.ipynb")))
+def test_an_explorer_fits_follows_a_slider_and_shows_code_that_runs(page, address, name):
     open_explorer(page, address, name)
+    expect(page.locator(".jp-FileBrowser")).to_be_visible()
+    for each in ("controls", "picture", "legend", "counts"):
+        expect(part(page, each)).to_be_in_viewport(ratio=0.99)
     if folder := os.environ.get("SCREENSHOTS"):
-        widget = page.locator(".jp-OutputArea-output", has=page.locator(".acontrario-picture"))
-        widget.screenshot(path=Path(folder, f"{name}.png"))
-    for label, (pixels, in_counts) in SLIDERS[name].items():
-        see_change(page, lambda label=label, by=pixels: drag(page, label, by), in_counts=in_counts)
-    if name == "scale_space":
-        return
+        page.screenshot(path=Path(folder, f"{name}.png"))
 
-    def upload(file):
-        with page.expect_file_chooser() as chooser:
-            page.get_by_role("button", name="Upload an image").click()
-        chooser.value.set_files(file)
+    code = part(page, "listing").text_content()
+    page.locator(".noUi-handle").nth(1).press("ArrowRight")
+    expect(part(page, "listing")).not_to_have_text(code)
+    # The notebook's own names must be as they were. `Out` holds the explorer that it displayed.
+    check = (
+        "assert repr(pasted) == repr(next(iter(Out.values())).result); "
+        "assert isinstance(globals().get('image', ''), str); print('agrees')"
+    )
+    paste_the_code(page, check)
+    if name != "scale_space":
+        bring_into_view(page)
+        upload(
+            page, {"name": "a'b.png", "mimeType": "", "buffer": (DATA / "horse.png").read_bytes()}
+        )
+        expect(part(page, "listing")).to_contain_text("a_b.png")
+        paste_the_code(page, check)
 
-    upload({"name": "<i>notes.png", "mimeType": "image/png", "buffer": b"not a picture"})
-    expect(page.locator(".acontrario-message")).to_contain_text("cannot read <i>notes.png")
-    see_change(page, lambda: upload(DATA / "coins.png"), in_counts=True)
-    expect(page.locator(".acontrario-listing")).to_contain_text("ac.read_image('coins.png')")
-    expect(page.locator(".acontrario-message")).to_have_text("")
-    expect(page.locator("[data-mime-type='application/vnd.jupyter.stderr']")).to_have_count(0)
 
+def test_the_mouse_a_large_upload_and_a_download(page, address, tmp_path):
+    open_explorer(page, address, "smooth_contours")
+    camera, box = lab.load_image("camera"), part(page, "picture").bounding_box()
+    x, y = round(box["x"] + box["width"] / 2), round(box["y"] + box["height"] / 3)
+    before = pointer_at(page, x, y)
+    page.mouse.wheel(0, -3000)
+    expect(part(page, "zoom")).to_have_text("× 128")
+    column, row, value = pointer_at(page, x, y)
+    assert [column, row] == pytest.approx(before[:2], abs=0.51)
+    assert value == camera[round(row), round(column)]
+    page.mouse.down()
+    page.mouse.move(x - 128, y + 64, steps=4)
+    page.mouse.up()
+    assert pointer_at(page, x, y)[:2] == pytest.approx([column + 1, row - 0.5], abs=0.01)
 
-def test_a_drag_skips_stale_values_and_ends_on_the_last(page, address):
-    open_explorer(page, address, "good_continuations")
-    page.evaluate("""() => {
-        window.frames_seen = 0
-        const picture = document.querySelector('.acontrario-picture')
-        new MutationObserver(() => window.frames_seen++).observe(picture, {attributeFilter: ['src']})
+    upload(page, {"name": "<i>notes.png", "mimeType": "", "buffer": b"not a picture"})
+    expect(part(page, "message")).to_contain_text("<i>notes.png: cannot read")
+    with (tmp_path / "huge.tif").open("wb") as file:
+        file.truncate(101 << 20)
+    upload(page, tmp_path / "huge.tif")
+    expect(part(page, "message")).to_contain_text("over the limit")
+
+    step = np.random.default_rng(0).normal(100, 3, (1200, 1200)) + 80 * (np.arange(1200) >= 600)
+    tifffile.imwrite(tmp_path / "step.tif", step)
+    assert (tmp_path / "step.tif").stat().st_size > 10 << 20
+    upload(page, tmp_path / "step.tif")
+    expect(part(page, "listing")).to_contain_text("step.tif")
+    expect(part(page, "message")).to_have_text("")
+    box = part(page, "picture").bounding_box()
+    x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+    page.mouse.click(x, y)
+    expect(part(page, "details")).to_contain_text("This smooth contour has NFA = 10^-")
+    page.mouse.click(x + 60, y)
+    expect(part(page, "details")).to_contain_text("Not found")
+
+    with page.expect_download() as download:
+        page.get_by_label("Download").select_option("contours.npz")
+    assert download.value.suggested_filename == "step-contours.npz"
+    contours = ac.load(download.value.path())
+    np.testing.assert_array_equal(contours.points, ac.smooth_contours(step).points)
+
+    # Twenty values at once, far faster than any machine draws them: only the last need be drawn.
+    frame = int(part(page, "picture").get_attribute("data-frame"))
+    page.locator(".noUi-handle").first.evaluate("""handle => {
+        for (let k = 0; k < 20; k++)
+            handle.dispatchEvent(new KeyboardEvent('keydown', {key: 'ArrowLeft', bubbles: true}))
     }""")
-    # Twenty-five values at once, far faster than any machine draws them.
-    handle(page, "level step").evaluate("""handle => {
-        for (let k = 0; k < 25; k++)
-            handle.dispatchEvent(new KeyboardEvent('keydown', {key: 'ArrowRight', bubbles: true}))
-    }""")
-    expect(page.locator(".acontrario-listing")).to_contain_text("step=30")
-    assert 1 <= page.evaluate("window.frames_seen") <= 5
+    expect(part(page, "listing")).to_contain_text("epsilon=1e-10")
+    assert int(part(page, "picture").get_attribute("data-frame")) - frame <= 8

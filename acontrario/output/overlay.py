@@ -45,6 +45,12 @@ class View(NamedTuple):
     width: float
     height: float
 
+    def within(self, other: "View") -> "View":
+        """The part that another view has too."""
+        low = np.maximum(self[:2], other[:2])
+        high = np.minimum(np.add(self[:2], self[2:]), np.add(other[:2], other[2:]))
+        return View(*low.tolist(), *(high - low).clip(0).tolist())
+
 
 class Layer(NamedTuple):
     """A result in one style. Without a colour, it takes the styles of `layers_of`."""
@@ -63,6 +69,8 @@ def _layers_of_breakings(points: Breakings) -> list[Layer]:
             Layer(points[points.shapes == shape], color, f"{shape} junctions", marker, 2)
             for shape, marker in JUNCTION_MARKERS.items()
         ]
+    if "is_terminator" not in points.columns:
+        return [Layer(points, CORNER_COLOR, points.kind, "o", 2)]
     return [
         Layer(points.corners, CORNER_COLOR, "corners", "o", 2),
         Layer(points.terminators, TERMINATOR_COLOR, "terminators", "s", 2),

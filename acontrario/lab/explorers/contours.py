@@ -1,86 +1,107 @@
 """The Smooth Contours explorer."""
 
+import dataclasses
 from types import SimpleNamespace
 
-from ...detectors.smooth_contours.detect import DEFAULT_QUANTIZATION, edge_curves, smooth_contours
-from ...output.overlay import BLACK, BLUE, GREEN, PURPLE, VERMILION, Layer
-from ...results.curves import Curves
-from ...vectors.fitting import vectorize
-from ..scenes import degrade
-from .frame import Frame, Stage, call, checkbox, slider
-from .pictures import ImageExplorer, ImageOrName, zoom_controls, zoomed_view
+import numpy as np
 
-SCALE_COLORS = {
-    1: (VERMILION, "orange"),
-    2: (BLUE, "blue"),
-    4: (GREEN, "green"),
-    8: (PURPLE, "pink"),
-}
+from ...image.quantization import ROUNDING
+from ...output.overlay import BLACK, BLUE, GREEN, PURPLE, VERMILION, Layer
+from ...results.breakings import Breakings
+from ...results.curves import Curves
+from ...results.result import counted
+from .controls import automatic_slider, checkbox, epsilon_of, epsilon_slider, slider
+from .explorer import Shown
+from .images import ImageExplorer, ImageOrName, degraded, degrading_controls
+from .missed_contours import explain_missed_contour
+from .scene import Explanation, Scene
+from .script import Script
+
+SCALE_COLORS = {1: VERMILION, 2: BLUE, 4: GREEN, 8: PURPLE}
+CANDIDATE_COLOR = "#555555"
+
+
+def _by_scale(contours: Curves) -> list[Layer]:
+    coarsest = max(SCALE_COLORS)
+    scales = np.minimum(contours.scales, coarsest)
+    return [
+        Layer(
+            contours[scales == scale], color, f"scale {scale}" + "+" * (scale == coarsest), "", 1.5
+        )
+        for scale, color in SCALE_COLORS.items()
+    ]
 
 
 class ContourExplorer(ImageExplorer):
     def __init__(self, image: ImageOrName) -> None:
-        self.degrade, self.detect = Stage(degrade), Stage(smooth_contours)
-        self.chain, self.fit = Stage(edge_curves), Stage(vectorize)
         super().__init__(
             image,
-            log_epsilon=slider("log ε", 0, -10, 10, 0.5),
-            quantization=slider("Q", DEFAULT_QUANTIZATION, 0, 10, 0.5),
-            scale=slider("scale", 1, 1, 8, 0.25),
-            noise=slider("noise σ", 0, 0, 60),
-            blur=slider("blur σ", 0, 0, 6, 0.25),
-            scales=slider("octaves", 1, 1, len(SCALE_COLORS)),
-            tolerance=slider("arcs within", 0, 0, 3, 0.1),
-            color=checkbox("colour edges"),
-            candidates=checkbox("candidates"),
-            **zoom_controls(),
+            log_epsilon=epsilon_slider(),
+            quantization=slider("Q", "Takes steps this small for rounding", ROUNDING, 0, 10, 0.5),
+            scales=automatic_slider("octaves", "How many scales to analyse", range(1, 9)),
+            **degrading_controls(),
+            scale=slider("reduce", "Zooms the image out before the detection", 1, 1, 8, 0.25),
+            tolerance=slider(
+                "arcs within", "Fits lines and arcs, within so many pixels", 0, 0, 3, 0.1
+            ),
+            color=checkbox("colour edges", "Analyses two differences of colour too", True),
+            candidates=checkbox("candidates", "Shows all edge curves of the finest scale"),
         )
 
-    def compute(self, values: SimpleNamespace) -> Frame:
-        source = self.source
-        image, code = source.image, source.code
-        if values.noise or values.blur or values.scale > 1:
-            changes = {
-                "blur": values.blur,
-                "noise": values.noise * source.grey_level,
-                "scale": values.scale,
-            }
-            image, code = (
-                self.degrade(image, **changes),
-                call("lab.scenes.degrade", code, **changes),
-            )
-        options = {
-            "epsilon": 10**values.log_epsilon,
-            "quantization": values.quantization * source.unit,
-        }
-        options |= {"scales": values.scales} if values.scales > 1 else {}
-        options |= {"color": True} if values.color else {}
-        result, code = self.detect(image, **options), call("ac.smooth_contours", code, **options)
+    def compute(self, values: SimpleNamespace, script: Script) -> Scene:
+        image, scene = degraded(values, script, values.scale)
+        is_default = values.quantization == ROUNDING
+        result = contours = script.run(
+            "contours",
+            "ac.smooth_contours",
+            image,
+            epsilon=epsilon_of(values.log_epsilon),
+            quantization=None if is_default else values.quantization * script.source.unit,
+            scales=values.scales,
+            color=None if values.color else False,
+        )
+        below, above = [], []
         if tolerance := round(values.tolerance, 6):
-            result, code = (
-                self.fit(result, tolerance=tolerance),
-                call("ac.vectorize", code, tolerance=tolerance),
-            )
-
-        layers, counts = [], [result.summary()]
+            result = script.run("vectors", "ac.vectorize", contours, tolerance=tolerance)
+            above.append(Layer(Breakings(result.points), BLACK, "joints", ".", 2))
+        counts = f"{result.summary()}, from {counted(contours.parameters['scales'], 'octaves')}"
         if values.candidates:
-            layers.append(Layer(self.chain(image), "#606060"))
-            counts.append(f"{len(self.chain(image)):,} candidates, in grey")
-        for scale, (color, name) in list(SCALE_COLORS.items())[: values.scales]:
-            part = result if result.scales is None else result[result.scales == scale]
-            layers.append(Layer(part, color, width=2))
-            counts += [f"{len(part):,} at scale {scale}, in {name}"] * (values.scales > 1)
-        if tolerance:
-            joints = Curves(result.points, list(range(len(result.points) + 1)))  # type: ignore[arg-type]
-            layers.append(Layer(joints, BLACK, width=2))
-        return Frame(
-            self.draw(image, layers, zoomed_view(image.shape, values)),
-            "; ".join(counts),
-            code,
-            result,
+            candidates = script.run("candidates", "ac.edge_curves", image)
+            below.append(Layer(candidates, CANDIDATE_COLOR, "candidates"))
+            counts += f"; {counted(len(candidates), 'candidates')}"
+        return dataclasses.replace(
+            scene,
+            layers=[*below, *script.derive(_by_scale, result), *above],
+            counts=counts,
+            result=result,
+            detections=[contours],
+            downloads={"contours": result},
         )
+
+    def explain_miss(self, shown: Shown, point: tuple[float, float], reach: float) -> Explanation:
+        (contours,) = shown.scene.detections
+        return explain_missed_contour(shown.image, contours.parameters, point, reach)
 
 
 def explore_contours(image: ImageOrName = "camera") -> ContourExplorer:
-    """Sliders for `smooth_contours`, on a sample's name, a file or an array."""
+    """Explore `smooth_contours` with sliders and the mouse.
+
+    Parameters
+    ----------
+    image
+        A sample's name, the path of a file, or an array.
+
+    Returns
+    -------
+    Explorer
+        A widget. Its `result` is the contours, and `set` takes `image`, `log_epsilon`,
+        `quantization`, `scales`, `noise`, `blur`, `scale`, `tolerance`, `color` and `candidates`.
+
+    Examples
+    --------
+    >>> explorer = explore_contours("coins")
+    >>> explorer.set(scales=2)
+    >>> print(explorer.code.splitlines()[-2])
+    shown_contours = ac.smooth_contours(shown_image, scales=2)
+    """
     return ContourExplorer(image)

@@ -5,94 +5,108 @@ from types import SimpleNamespace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..._compute.arrays import Floats
-from ...detectors.continuations.detect import good_continuations
-from ...detectors.continuations.scale_space import random_walk, sample_length, smooth_tangent_angle
-from ...geometry.sampling import turning_angles
-from ...output.overlay import BLACK, BLUE, VERMILION, Layer, View, render, view_of
-from ...results.curves import Curves, as_curves
-from .charts import histograms
-from .frame import CANVAS, Explorer, Frame, Stage, call, slider
+from ..._compute.arrays import as_complex
+from ...detectors.continuations.scale_space import sample_length, smooth_tangent_angle
+from ...output.overlay import BLUE, Layer, view_of
+from ...results.breakings import Breakings
+from ...results.curves import as_curves, split_at_gaps
+from ...results.result import counted
+from .captions import histograms
+from .continuations import explain_missed_continuation
+from .controls import slider
+from .explorer import Explorer, Shown
+from .scene import Explanation, Scene
+from .script import Script
+from .sources import Source, remember
 
-STEPS, HEIGHT = 50_000, 360
-
-
-def _landscape(view: View) -> View:
-    width = max(view.width, view.height * CANVAS / HEIGHT)
-    height = width * HEIGHT / CANVAS
-    return View(
-        view.left - (width - view.width) / 2, view.top - (height - view.height) / 2, width, height
-    )
-
-
-def _kolmogorov_distance(angles: Floats) -> float:
-    uniform = (np.sort(angles) + np.pi) / (2 * np.pi)
-    return float(
-        abs(uniform - (np.arange(len(angles)) + 0.5) / len(angles)).max() + 0.5 / len(angles)
-    )
+STEPS = 50_000
+HALO = "#FBCF9E"
 
 
 class ScaleSpaceExplorer(Explorer):
     def __init__(self, curve: ArrayLike | None) -> None:
-        self._own = None if curve is None else smooth_tangent_angle(curve, time=0)
-        if self._own is not None and len(self._own) < 10:
-            raise ValueError(f"curve must have 10 or more distinct points, not {len(self._own)}")
-        self.walk, self.smooth = (
-            Stage(lambda seed: random_walk(STEPS, seed=seed)),
-            Stage(smooth_tangent_angle),
-        )
-        self.turn, self.detect = Stage(turning_angles), Stage(good_continuations)
-        super().__init__(
-            sigma=slider("smoothing σ", 3, 0, 12, 0.5),
-            delta=slider("δ", 1, 1, 40, 0.5),
-            shown=slider("steps shown", 400, 50, 3000, 50),
-            **({"seed": slider("seed", 0, 0, 50)} if curve is None else {}),
-        )
+        self._source, self._step = Source(name="walk"), 1.0  # the sliders count in steps
+        controls = {
+            "sigma": slider("smooth σ", "Smooths the direction over so many steps", 3, 0, 12, 0.5),
+            "delta": slider("δ", "The length of a sample, in steps", 1, 1, 40, 0.5),
+            "shown": slider("steps", "How much of the curve is drawn", 150, 50, 3000, 50),
+        }
+        if curve is None:
+            controls["seed"] = slider("seed", "Draws another walk", 0, 0, 50)
+        else:
+            points = smooth_tangent_angle(curve, time=0)
+            if len(points) < 10:
+                raise ValueError(f"curve must have 10 or more distinct points, not {len(points)}")
+            self._source = Source(*remember(points), name="curve")
+            self._step = float(as_curves(points).lengths[0]) / (len(points) - 1)
+        super().__init__(**controls)
 
-    def compute(self, values: SimpleNamespace) -> Frame:
-        if self._own is None:
-            walk, code, step = (
-                self.walk(seed=values.seed),
-                call("ac.random_walk", str(STEPS), seed=values.seed),
-                1.0,
-            )
-        else:  # the sliders count in the curve's mean step
-            walk, code, step = (
-                self._own,
-                "curve",
-                float(as_curves(self._own).lengths[0]) / (len(self._own) - 1),
-            )
-        time, delta = (values.sigma * step) ** 2 / 2, values.delta * step
-        smoothed = self.smooth(walk, time=time)
-        angles, good = self.turn(smoothed, delta=delta), self.detect(smoothed, delta=delta)
+    def load(self, values: SimpleNamespace) -> Source:
+        return self._source
+
+    def compute(self, values: SimpleNamespace, script: Script) -> Scene:
+        from scipy import stats
+
+        walk = script.source.data
+        if walk is None:
+            walk = script.run("walk", "ac.random_walk", STEPS, seed=values.seed)
+        time, delta = (values.sigma * self._step) ** 2 / 2, values.delta * self._step
+        smoothed = script.run("smoothed", "ac.smooth_tangent_angle", walk, time=time)
+        good = script.run("continuations", "ac.good_continuations", smoothed, delta=delta)
+        angles = script.run("angles", "ac.turning_angles", smoothed, delta=delta)
         if len(angles) < 3:
             raise ValueError("δ is too long for this curve: it leaves fewer than three angles")
 
-        start = smoothed[: values.shown + 1]
+        start, whole = smoothed[: values.shown + 1], script.derive(as_curves, smoothed)
         places = np.arange(0, len(start), values.delta)
-        polygon = np.column_stack(
-            [np.interp(places, np.arange(len(start)), axis) for axis in start.T]
+        samples = np.column_stack([np.interp(places, np.arange(len(start)), x) for x in start.T])
+        at_start = np.isin(as_complex(good.points), as_complex(start))[:, None]
+        drawn = split_at_gaps(good._replace(points=np.where(at_start, good.points, np.nan)))
+        distance = stats.ks_1samp(angles, stats.uniform(-np.pi, 2 * np.pi).cdf, method="asymp")[0]
+        series = {"turning angles": (angles, BLUE)}
+        return Scene(
+            [
+                Layer(drawn, HALO, "good continuations", "", 8),
+                Layer(as_curves(start), "#777777", "the start of the smoothed curve"),
+                Layer(as_curves(samples), BLUE, "chords of length δ", "", 1.5),
+                Layer(Breakings(samples), BLUE, "samples", ".", 2),
+            ],
+            f"The whole curve has {counted(len(good), 'good continuations')}. Its {len(angles):,} "
+            f"angles are at Kolmogorov distance {distance:.3f} from the uniform law.\n"
+            f"Smoothing by σ = {values.sigma:g} steps is the heat equation until time = σ²/2, or "
+            f"{time:.4g} in the code. The paper's δ for it is 2σ + 1 = "
+            f"{sample_length(values.sigma**2 / 2):g}.",
+            result=angles,
+            detections=[drawn._replace(kind=good.kind)],
+            tested=(whole, good),
+            downloads={"smoothed": whole, "continuations": good},
+            extent=view_of(as_curves(start)),
+            details=histograms(series, -np.pi, np.pi, "Δθ, in radians", uniform=True),
         )
-        view = _landscape(view_of(as_curves(start)))
-        layers = [
-            Layer(as_curves(start), BLUE, width=2),
-            Layer(as_curves(polygon), VERMILION),
-            Layer(Curves(polygon, np.arange(len(polygon) + 1)), BLACK, width=2),
-        ]
-        counts = (
-            f"{len(angles):,} angles, at Kolmogorov distance {_kolmogorov_distance(angles):.3f} "
-            f"from the uniform law; {len(good):,} good continuations\n"
-            f"The paper's δ for this smoothing is 2σ + 1 = {sample_length(values.sigma**2 / 2):g}"
-        )
-        chart = histograms(
-            {"turning angles": (angles, VERMILION)}, -np.pi, np.pi, "Δθ, in radians", uniform=True
-        )
-        code = call(
-            "ac.turning_angles", call("ac.smooth_tangent_angle", code, time=time), delta=delta
-        )
-        return Frame(render(layers, view, CANVAS / view.width), counts, code, angles, chart)
+
+    def explain_miss(self, shown: Shown, point: tuple[float, float], reach: float) -> Explanation:
+        return Explanation(explain_missed_continuation(*shown.scene.tested, point, reach).text)
 
 
 def explore_scale_space(curve: ArrayLike | None = None) -> ScaleSpaceExplorer:
-    """Sliders that smooth and sample a random walk, or your own (n, 2) curve."""
+    """Smooth and sample a curve with sliders, and see when its angles are those of a random walk.
+
+    Parameters
+    ----------
+    curve
+        An (n, 2) array. The default is a random walk.
+
+    Returns
+    -------
+    Explorer
+        A widget. Its `result` is the turning angles, and `set` takes `sigma`, `delta`, `shown` and,
+        for a random walk, `seed`.
+
+    Examples
+    --------
+    >>> explorer = explore_scale_space()
+    >>> explorer.set(sigma=0)
+    >>> print(f"{abs(explorer.result).mean():.1f}")  # π/2
+    1.6
+    """
     return ScaleSpaceExplorer(curve)
