@@ -18,7 +18,7 @@ from timing import REFERENCE, print_table, race
 
 PHOTOGRAPH = REFERENCE / "camera.png"
 COMMAND = sys.executable, "-m", "acontrario"
-COPIES = 60
+COPIES = 20
 run = partial(subprocess.run, check=True, stdout=subprocess.DEVNULL)
 
 
@@ -39,11 +39,11 @@ def batches(scratch: Path) -> Iterator[list[str]]:
     for copy in range(COPIES):
         shutil.copytree(REFERENCE, folder / str(copy), ignore=shutil.ignore_patterns("*.npz"))
     count = len(list(folder.rglob("*.png")))
-    for name in ("contours", "corners"):
+    for name in ("contours", "objects", "ridges", "corners"):
         command = [*COMMAND, name, folder, "--output", scratch / "out"]
         alone = partial(run, [*COMMAND, name, PHOTOGRAPH, "--output", scratch / "out"])
-        start_up_time = race({"": alone}, 3)[""]
-        one, two = race({n: partial(run, [*command, "--workers", n]) for n in "12"}, 2).values()
+        start_up_time = race({"": alone}, 2)[""]
+        one, two = race({n: partial(run, [*command, "--workers", n]) for n in "12"}, 1).values()
         yield [
             f"`acontrario {name}` on {count} images, 1 core and 2",
             f"{count / one:.0f} and {count / two:.0f} a second: {one / two:.2f} times, "

@@ -1,9 +1,11 @@
 """Where a batch runs: on this machine's cores, or on a Dask cluster."""
 
-import itertools
 import pkgutil
+import time
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
+from typing import Any
 
 from .. import __version__
 from .inputs import Input
@@ -21,13 +23,14 @@ def _complete(
     count_slots: Callable[[], int],
 ) -> Iterator[tuple[int, Future[Outcome]]]:
     """Futures as they finish. Only a few are started ahead, so that results never pile up."""
-    waiting, running = iter(calls), dict[Future[Outcome], int]()
-    while True:
-        for number, source in itertools.islice(waiting, max(count_slots() - len(running), 0)):
+    waiting, running = deque(calls), dict[Future[Outcome], int]()
+    while waiting or running:
+        for _ in range(min(count_slots() - len(running), len(waiting))):
+            number, source = waiting.popleft()
             running[pool.submit(process, source, task, threads)] = number
-        if not running:
-            return
         for future in wait(running, CONNECTION_TIMEOUT, FIRST_COMPLETED).done:
+            if future.cancelled():
+                raise ConnectionError("the cluster has gone, or has dropped the batch")
             yield running.pop(future), future
 
 
@@ -40,6 +43,14 @@ def run_here(inputs: Sequence[Input], task: Task, workers: int) -> Iterator[tupl
             yield number, future.result()
 
 
+def _count_live_threads(dask_scheduler: Any) -> int:
+    """A worker that is short of memory pauses: it finishes its task, and may never start another."""
+    workers = dask_scheduler.workers.values()
+    return sum(
+        each.nthreads for each in workers if each in dask_scheduler.running or each.executing
+    )
+
+
 def run_on_cluster(
     inputs: Sequence[Input], task: Task, address: str
 ) -> Iterator[tuple[int, Outcome]]:
@@ -50,11 +61,13 @@ def run_on_cluster(
         raise ValueError('--scheduler needs Dask: pip install "dask[distributed]"') from None
 
     def count_threads() -> int:
-        try:
-            client.wait_for_workers(1, timeout=WORKER_TIMEOUT)
-        except TimeoutError:
-            raise ValueError(f"the cluster has had no worker for {WORKER_TIMEOUT} s") from None
-        return max(sum(client.nthreads().values()), 1)
+        for _ in range(WORKER_TIMEOUT):
+            if threads := client.run_on_scheduler(_count_live_threads):
+                return threads
+            time.sleep(1)
+        raise ValueError(
+            f"the cluster has had no worker, or none with free memory, for {WORKER_TIMEOUT} s"
+        )
 
     with Client(address, timeout=CONNECTION_TIMEOUT) as client:
         # This call is the standard library's, so that it runs where our package is missing.

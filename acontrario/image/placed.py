@@ -64,6 +64,6 @@ def place(pixels: Array, placement: Placement) -> Array:
     """A view of `pixels` that carries `placement`, if there is anything to carry."""
     if not any(placement):
         return pixels
-    placed = pixels.view(PlacedMaskedArray if np.ma.isMaskedArray(pixels) else PlacedArray)
+    placed: Any = pixels.view(PlacedMaskedArray if np.ma.isMaskedArray(pixels) else PlacedArray)
     placed._placement = placement
     return placed

@@ -25,7 +25,7 @@ SUFFIXES = (
     *(".bmp", ".gif", ".webp", ".tga"),
 )
 # For each EXIF orientation, the axes to flip. From 5 on, the rows and columns are swapped first.
-FLIPS = {2: (1,), 3: (0, 1), 4: (0,), 5: (), 6: (1,), 7: (0, 1), 8: (0,)}
+FLIPS = {2: (1,), 3: (0, 1), 4: (0,), 6: (1,), 7: (0, 1), 8: (0,)}
 
 
 def _decoder_for(file: BinaryIO) -> Decoder:
@@ -55,21 +55,27 @@ def _decoding() -> Iterator[None]:
         raise ValueError(f"it is truncated or damaged ({error})") from error
 
 
+def _open(path: Source) -> BinaryIO:
+    if isinstance(path, bytes | bytearray | memoryview):
+        return io.BytesIO(path)
+    if not isinstance(path, str | os.PathLike):
+        raise TypeError(f"path must be a file's name or its bytes, not {type(path).__name__}")
+    if stat.S_IFMT(Path(path).stat().st_mode) not in (stat.S_IFREG, stat.S_IFDIR):
+        raise ValueError("it is a pipe or a device, not a file")  # which could wait for ever
+    return Path(path).open("rb")
+
+
 @contextlib.contextmanager
 def _opened(path: Source) -> Iterator[Decoder]:
     """The file's decoder. Every refusal from within names the file."""
-    if not isinstance(path, str | os.PathLike | bytes | bytearray | memoryview):
-        raise TypeError(f"path must be a file's name or its bytes, not {type(path).__name__}")
-    is_path = isinstance(path, str | os.PathLike)
     try:
-        if is_path and stat.S_IFMT(Path(path).stat().st_mode) not in (stat.S_IFREG, stat.S_IFDIR):
-            raise ValueError("it is a pipe or a device, not a file")  # which could wait for ever
-        with Path(path).open("rb") if is_path else io.BytesIO(path) as file:
+        with _open(path) as file:
             with _decoding():
                 decoder = _decoder_for(file)
             yield decoder
     except (ValueError, NotImplementedError) as error:
-        raise ValueError(f"cannot read {path if is_path else 'the image'}: {error}") from error
+        name = path if isinstance(path, str | os.PathLike) else "the image"
+        raise ValueError(f"cannot read {name}: {error}") from error
 
 
 def _choose(name: str, number: int | None, count: int) -> int:
@@ -98,8 +104,8 @@ def _assemble(page: Page, band: int | None, nodata: float | None) -> Array:
         return np.require(array, array.dtype.newbyteorder("="), ["C", "W"])
 
     image = upright(pixels)
-    if missing is not None and (missing := missing.all(axis=2, keepdims=True)).any():
-        image = np.ma.masked_array(image, upright(np.broadcast_to(missing, pixels.shape)))
+    if missing is not None and (everywhere := missing.all(axis=2, keepdims=True)).any():
+        image = np.ma.masked_array(image, upright(np.broadcast_to(everywhere, pixels.shape)))
     return place(image, placement)
 
 

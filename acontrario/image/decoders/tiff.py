@@ -72,7 +72,8 @@ def _as_shown(samples: Array, page: tifffile.TiffPage, is_tinted: bool) -> Array
 
 class Tiff(Decoder):
     def __init__(self, file: BinaryIO) -> None:
-        self._file, self._tiff = file, tifffile.TiffFile(file)
+        self._file = file
+        self._tiff: Any = tifffile.TiffFile(file)
         self._pages: Any = self._tiff.pages
         if not self._tiff.is_uniform:  # thumbnails, overviews and masks are not further pictures
             every = [page.aspage() for page in self._pages]
