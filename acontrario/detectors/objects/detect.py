@@ -103,8 +103,8 @@ def find_objects(
         flat = [Octave(np.zeros((2, 2)), 4)]
 
     def search(k: int, _: int) -> tuple[NullModel, Array]:
-        null = NullModel.of(pyramid[k].noise)
-        return null, meaningful_loops(flat[k].plane, null, log_limit, sign, largest / flat[k].scale)
+        widest = largest / flat[k].scale
+        return meaningful_loops(flat[k].plane, pyramid[k].noise, log_limit, sign, widest)
 
     outlines = None
     searches = map_chunks(search, [(k, k + 1) for k in range(len(flat))], workers)

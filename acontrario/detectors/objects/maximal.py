@@ -17,6 +17,7 @@ from .edges import inward, measure_edges
 from .meaningful import NullModel
 
 LEAST_SHARED = 0.25  # of the shorter of two loops, for them to be rivals
+BOOST, POWER = 1.3, 0.0
 COARSE_BONUS = 0.3
 STEP = 0.7  # px along a normal, so that no diagonal line is stepped over
 
@@ -31,6 +32,7 @@ class _Contest(NamedTuple):
     lengths: Floats
     shared: Floats  # scratch: the length that each has in common with the challenger
     rivals: Integers
+    boost: float
 
 
 @subkernel
@@ -83,7 +85,8 @@ def _challenge(
             shorter = min(contest.lengths[rival] / contest.lengths[own], 1.0)
             if contest.shared[rival] >= LEAST_SHARED * shorter:
                 contest.rivals[kept] = rival
-                against, kept = against + contest.merits[rival], kept + 1
+                share = contest.shared[rival] * contest.lengths[own] / contest.lengths[rival]
+                against, kept = against + contest.merits[rival] * min(contest.boost * share, 1.0), kept + 1
             contest.shared[rival] = 0
         if contest.merits[own] > against:
             contest.standing[own] = True
@@ -105,6 +108,7 @@ def add_octave(finer: Curves | None, octave: Octave, null: NullModel, loops: Arr
     scale, held = octave.scale, len(finer or ())
     lengths, signs = loops["length"].astype(float), loops["sign"].astype(float)
     merits = (loops["flux"] - null.usual * lengths) * lengths / (lengths + loops["rim"] / 4)
+    merits *= (loops["flux"] / lengths / scale**(1-COARSE_BONUS))**POWER
     merits *= scale**COARSE_BONUS
     total = held + len(loops)
     contest = _Contest(
@@ -115,6 +119,7 @@ def add_octave(finer: Curves | None, octave: Octave, null: NullModel, loops: Arr
         np.append(finer.seen if finer else [], scale * lengths),
         np.zeros(total),
         np.empty(total + 1, np.int64),
+        BOOST,
     )
     if finer:
         outlines = to_octave(finer.points, scale), finer.fixed, np.array(finer.offsets)

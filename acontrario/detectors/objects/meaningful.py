@@ -5,16 +5,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._compute.arrays import Array, Floats, Integers
+from ..._compute.arrays import Array, Booleans, Floats, Integers
 from ..._compute.jit import kernel
 from ..._compute.threads import row_chunks
 from ...image.noise import Noise
 from ...image.quantization import ROUNDING
 from ...nfa.tails import LN_10
-from ...topographic_map.loops import measure_loops
+from ...topographic_map.loops import LOOP, measure_loops
 
 # Along the level lines of Gaussian noise, the gradient's norm follows Maxwell's law, of this mean.
 MAXWELL_MEAN = math.sqrt(8 / math.pi)
+MOST_SAMPLES_ACROSS = 100
+HALF, SPACING, PEER, CAP = 1.0, 4.0, 0.6, 2.0
 FEWEST_POINTS = 7  # of a loop around two pixels: one pixel alone may be a fault of the sensor
 LEAST_SHARE_SEEN = 0.2  # of an outline, if the rest runs along the border or missing pixels
 
@@ -103,19 +105,49 @@ def _closed_lines(plane: Array, usual: float, sign: int, widest: float) -> Array
     return loops
 
 
+def gradient_norms(plane: Array, y: Integers, x: Integers) -> Array:
+    """In the cells of four pixels that start at these, or are nearest to it."""
+    values, (height, width) = plane.reshape(-1), plane.shape
+    cells = np.minimum(y, height - 2) * width + np.minimum(x, width - 2)
+    falling = values[cells + width + 1] - values[cells]
+    return np.hypot(falling, values[cells + width] - values[cells + 1]) / np.float32(math.sqrt(2))
+
+
+def sample_gradients(plane: Array) -> Array:
+    """The sorted norms on a grid that is the same from either end."""
+    y, x = (np.rint(np.linspace(0, n - 2, min(n - 1, MOST_SAMPLES_ACROSS))).astype(int) for n in plane.shape)
+    norms = np.sort(gradient_norms(plane, y[:, None], x), axis=None)
+    return norms[norms == norms]
+
+
+def _stands_out(gradients: Array, lengths: Array, sample: Array, log_limit: float) -> Booleans:
+    """Whether loops are meaningful among the image's own gradients, or as steep as its edges."""
+    energies = np.cumsum(sample.astype(float) ** 2)
+    typical = sample[np.searchsorted(energies, energies[-1] / 2)]
+    shares = 1 - np.searchsorted(sample, gradients * HALF) / (len(sample) + 1)
+    return (lengths / SPACING * np.log10(shares) <= log_limit) | (gradients >= PEER * typical)
+
+
 def meaningful_loops(
-    plane: Array, null: NullModel, log_limit: float, sign: int, widest: float
-) -> Array:
-    """The loops whose tail has a log10 of at most `log_limit`, from the smallest to the largest.
+    plane: Array, noise: Noise, log_limit: float, sign: int, widest: float
+) -> tuple[NullModel, Array]:
+    """The null model, and the loops whose log10 tail is at most `log_limit`, smallest first.
 
     `sign` is 1 or -1 if loops that meet the rim may only be bright or only dark, and else 0.
     """
+    sample = sample_gradients(plane)
+    null = NullModel.of(noise)
+    if not len(sample):
+        return null, np.empty(0, LOOP)
+    direct = sample[len(sample) // 4] / 0.7585
+    null = null._replace(deviation=float(np.clip(direct, null.deviation, CAP * null.deviation)))
     loops = _closed_lines(plane, float(null.usual), sign, widest)
-    seen = loops["length"] > LEAST_SHARE_SEEN * (loops["length"] + loops["rim"])
+    lengths, rims = loops["length"], loops["rim"]
+    # What has half of the image's border is the ground.
+    seen = (lengths > LEAST_SHARE_SEEN * (lengths + rims)) & (rims < sum(plane.shape))
     sized = (loops["area"] > 0) & (loops["area"] <= widest**2) & (loops["points"] >= FEWEST_POINTS)
-    loops = loops[seen & sized]
-    gradients = loops["flux"] / loops["length"]
-    loops = loops[
-        (null.log_tail(gradients, loops["length"]) <= log_limit) & (gradients > null.usual)
-    ]
-    return loops[np.argsort(loops["area"], kind="stable")]
+    loops = loops[seen & sized & (loops["flux"] > null.usual * lengths)]
+    gradients, lengths = loops["flux"] / loops["length"], loops["length"]
+    meaningful = null.log_tail(gradients, lengths) <= log_limit
+    loops = loops[meaningful & _stands_out(gradients, lengths, sample, log_limit)]
+    return null, loops[np.argsort(loops["area"], kind="stable")]
