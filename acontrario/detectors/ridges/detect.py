@@ -5,105 +5,94 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..._compute.arrays import Array, Floats, Integers, as_pairs, offsets_of
+from ..._compute.arrays import Array, as_pairs, offsets_of
 from ..._compute.checks import one_of, positive
-from ..._compute.threads import count_workers, join_rows, map_chunks
+from ..._compute.threads import count_workers, curve_chunks, join_rows, map_chunks
 from ...image.checking import CheckedImage, check_image
+from ...image.noise import ROUNDING
 from ...image.pyramid import Octave, build_pyramid
-from ...nfa.tails import LN_10
 from ...results.curves import Curves
-from .graph import find_contacts, join, label_groups, last_rows
-from .measuring import Strokes, measure_strokes, prominences
-from .scale_space import DIRECTIONS, ScaleSpace, build_scale_space
-from .tracing import Model, trace
+from .ends import END, find_ends
+from .evidence import Model, count_tests, log_nfa, needed_score
+from .graph import Network, join
+from .profiles import fit_profiles
+from .scale_space import ScaleSpace, build_scale_space
+from .selection import keep_lines, keep_meaningful
+from .strokes import Strokes, cut_paths, means
+from .tracing import trace
 
 SIGNS = {None: (-1.0, 1.0), "dark": (-1.0,), "bright": (1.0,)}
-LEAST_ELONGATION = 2.5
-MOST_IMBALANCE = 0.75
-MOST_TAPER = 0.2
-LEAST_PROMINENCE = 0.5
 MODEL = Model()
+SMALLEST_SIDE = 8  # of an octave, which then has room for a line and its two sides
+WIDEST_SCALE = 8  # a small image is halved up to this, for lines of some 30 px
 
 
-def _means(values: Array, offsets: Integers) -> Floats:
-    return np.add.reduceat(values, offsets[:-1], dtype=float) / np.diff(offsets)
+def _measure(
+    pyramid: list[Octave], space: ScaleSpace, sign: float, steps: Array, workers: int
+) -> Strokes:
+    """The strokes of the paths, with their centres, widths and ends."""
+    noise = max(pyramid[0].noise.spread, ROUNDING / 2)
+    starts = np.append(np.flatnonzero(steps["parent"] < 0), len(steps))
 
+    def measure(first: int, stop: int) -> Strokes:
+        own = steps[starts[first] : starts[stop]]
+        points, offsets = cut_paths(space, sign, own, noise, MODEL.branch_cost)
+        points["path"] += first
+        if not len(points):
+            return Strokes(points, offsets, np.empty((0, 2), END))
+        fit_profiles(pyramid, sign, points, offsets)
+        return Strokes(points, offsets, find_ends(space, sign, points, offsets, noise))
 
-def _keep_lines(space: ScaleSpace, sign: float, strokes: Strokes) -> Strokes:
-    """Drop the strokes that are steps, spots or the corners of filled shapes."""
-    points, offsets, ends = strokes
-    contacts = find_contacts(strokes)
-    tips = np.where(contacts < 0, ends["tip"], points["point"][contacts])
-    inner = _means(points["sigma"], offsets) * (np.diff(offsets) - 1)
-    beyond = ((tips - points["point"][last_rows(offsets)]) * ends["direction"].conj()).real
-    spans = np.maximum.reduceat(points["width"], offsets[:-1]) - np.minimum.reduceat(
-        points["width"], offsets[:-1]
+    points, offsets, ends = zip(
+        *map_chunks(measure, curve_chunks(starts, workers, 1 << 10), workers), strict=True
     )
-    is_long = (
-        inner + beyond.sum(axis=1) > LEAST_ELONGATION * _means(points["width"], offsets) + 3 * spans
-    )
-    is_balanced = abs(_means(points["balance"], offsets)) < MOST_IMBALANCE
-    is_line = (
-        is_balanced
-        & (_means(points["contrast"], offsets) > 0)
-        & (is_long | (contacts >= 0).all(axis=1))
-    )
-    is_line &= prominences(space, sign, strokes) > LEAST_PROMINENCE
-    return strokes.take(np.flatnonzero(is_line))
+    counts = np.concatenate([np.diff(each) for each in offsets])
+    return Strokes(join_rows(points), offsets_of(counts), join_rows(ends))
 
 
-def _network(
-    pyramid: list[Octave], space: ScaleSpace, seeds: Array, sign: float, needed: float
-) -> tuple[Array, Integers, Integers]:
+def _find_network(
+    pyramid: list[Octave], space: ScaleSpace, seeds: Array, sign: float, needed: float, workers: int
+) -> Network:
+    """The lines of one polarity. The `gain` of their points becomes the score of their path."""
     steps = trace(space, seeds, sign, MODEL, needed)
-    strokes = _keep_lines(space, sign, measure_strokes(pyramid, space, sign, steps))
+    strokes = keep_lines(space, sign, _measure(pyramid, space, sign, steps, workers))
+    # A path cannot count on a spot that it went through.
     points, scores = strokes.points, steps["score"][steps["parent"] < 0]
     scores = np.minimum(scores, np.bincount(points["path"], points["gain"], len(scores)))
     points["gain"] = scores[points["path"]]
-    contacts, paths = find_contacts(strokes), points["path"][strokes.offsets[:-1]].astype(np.int64)
-    touching, _ = np.nonzero(contacts >= 0)
-    groups = label_groups(
-        len(scores), paths[touching], points["path"][contacts[contacts >= 0]].astype(np.int64)
-    )
-    is_carried = np.bincount(groups, scores >= needed)[groups] > 0
-    strokes = strokes.take(np.flatnonzero(is_carried[paths]))
-    return join(strokes, find_contacts(strokes))
+    return join(keep_meaningful(strokes, scores, needed))
 
 
 def ridges_in_pyramid(
     pyramid: list[Octave], checked: CheckedImage, polarity: str | None, epsilon: float, workers: int
 ) -> Curves:
     """`ridges` on an image that is already checked, and whose pyramid is built."""
-    signs = SIGNS[polarity]
-    if min(checked.shape) < 3:
-        pyramid = [Octave(np.zeros((3, 3)), 9)]
-    space, seeds = build_scale_space(pyramid, MODEL.seed, workers)
-    tests = (
-        max(2 * sum(octave.valid_pixels for octave in pyramid), 1)
-        * DIRECTIONS
-        // 2
-        * len(signs)
-        * 20
-    )
-    needed = math.log(tests / epsilon)
+    pyramid = list(pyramid) if min(checked.shape) > 2 else [Octave(np.zeros((3, 3)), 9)]
+    while pyramid[-1].scale < WIDEST_SCALE and min(pyramid[-1].plane.shape) >= 2 * SMALLEST_SIDE:
+        pyramid.append(pyramid[-1].halved(workers))
+    signs, (space, seeds) = SIGNS[polarity], build_scale_space(pyramid, workers)
+    tests = count_tests(2 * sum(octave.valid_pixels for octave in pyramid), len(signs))
+    needed = needed_score(tests, epsilon)
     networks = map_chunks(
-        lambda k, _: _network(pyramid, space, seeds, signs[k], needed),
+        lambda k, _: _find_network(
+            pyramid, space, seeds, signs[k], needed, max(workers // len(signs), 1)
+        ),
         [(k, k + 1) for k in range(len(signs))],
         workers,
     )
-    points = join_rows([each[0] for each in networks])
-    offsets = offsets_of(np.concatenate([np.diff(each[1]) for each in networks]))
-    nodes = np.concatenate([len(signs) * each[2] + k for k, each in enumerate(networks)])
+    points = join_rows([each.points for each in networks])
+    offsets = offsets_of(np.concatenate([np.diff(each.offsets) for each in networks]))
+    nodes = np.concatenate([len(signs) * each.nodes + k for k, each in enumerate(networks)])
     scores = np.maximum.reduceat(points["gain"], offsets[:-1]).astype(float)
     return Curves(
-        as_pairs(points["point"].copy()),
+        as_pairs(points["point"].copy()).clip(-0.5, np.subtract(checked.shape[::-1], 0.5)),
         offsets,
         point_columns={"widths": points["width"].astype(float)},
-        log_nfa=math.log10(epsilon) - np.maximum(scores - needed, 0) / LN_10,
+        log_nfa=np.minimum(log_nfa(np.maximum(scores, 0), tests), math.log10(epsilon)),
         nodes=np.unique(nodes, return_inverse=True)[1].reshape(-1, 2),
-        scales=2 ** (_means(points["level"], offsets).round().astype(np.int64) // 2),
-        contrasts=_means(points["contrast"], offsets) * checked.scale.unit,
-        is_bright=np.repeat(np.array(signs) > 0, [len(each[2]) for each in networks]),
+        scales=2 ** (means(points["level"], offsets).round().astype(np.int64) // 2),
+        contrasts=abs(means(points["contrast"], offsets)) * checked.scale.unit,
+        is_bright=np.repeat(np.array(signs) > 0, [len(each.nodes) for each in networks]),
         kind="centre lines",
         parameters={"polarity": polarity, "epsilon": epsilon},
         statistics={"tests": tests},
@@ -120,7 +109,49 @@ def ridges(
     mask: ArrayLike | None = None,
     workers: int | None = None,
 ) -> Curves:
-    """Find the centre lines of dark and bright lines, with their widths, as a graph."""
+    """Find the centre lines of vessels, cracks, fibres and pen strokes, with their widths.
+
+    A line is a path that stays darker, or brighter, than both of its sides for longer than the
+    noise around it would allow. Each is found once, at its own scale. An edge is no line, and
+    neither is a spot or the corner of a filled shape.
+
+    Parameters
+    ----------
+    image
+        (H, W) grey, RGB or RGBA, of any real dtype. NaN and masked pixels are missing.
+    polarity
+        "dark" or "bright" for lines of that kind alone. By default, both.
+    epsilon
+        How many false lines noise may give per image, on average.
+    mask
+        True where the pixel is valid.
+    workers
+        Threads to use, by default all cores. The result does not depend on it.
+
+    Returns
+    -------
+    Curves
+        Sub-pixel (x, y) curves that run from one junction or free end to the next, with `widths` in
+        pixels at every point. `nodes` numbers the two ends of each curve, so that curves which meet
+        have a number in common. A curve also has `is_bright`, `contrasts` in the image's units,
+        `scales` (1, 2, 4...) and `log_nfa`, which is log10(`epsilon`) for a faint branch that is
+        meaningful only as a part of its network.
+
+    References
+    ----------
+    The bar with two unequal sides is from Steger, An Unbiased Detector of Curvilinear Structures,
+    IEEE Transactions on Pattern Analysis and Machine Intelligence 20(2), 1998.
+
+    Examples
+    --------
+    >>> image = np.full((80, 120), 200)
+    >>> image[38:42, 10:110] = image[10:70, 58:62] = 50
+    >>> lines = ridges(image)
+    >>> print(len(lines), lines.lengths.sum().round(), np.median(lines.widths).round())
+    4 160.0 4.0
+    >>> print(np.sort(np.bincount(lines.nodes.ravel())))  # four free ends and a crossing
+    [1 1 1 1 4]
+    """
     polarity, epsilon = one_of("polarity", polarity, SIGNS), positive("epsilon", epsilon)
     workers = count_workers(workers)
     checked = check_image(image, mask, dtype=np.float32)

@@ -1,15 +1,45 @@
-"""Join strokes where they touch, into curves that run from node to node."""
+"""Join strokes where they touch, into curves that run from node to node.
+
+An edge is a piece of a stroke between two nodes. Arm 2k is the start of edge k, and 2k + 1 its end.
+"""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
-from ..._compute.arrays import Array, Complexes, Floats, Integers, offsets_of, ranges
-from ..._compute.jit import kernel
+from ..._compute.arrays import Array, Complexes, Floats, Integers, offsets_of
+from ..._compute.jit import kernel, subkernel
 from ...geometry.neighbours import find_near, new_grid
-from .measuring import Strokes
+from .ends import outward
+from .strokes import Strokes, end_rows
 
 SHORTEST_LOOP = 10  # in points
+MOST_SCALE_RATIO = 8  # between lines that meet: a far thinner one is a detail on the other
+TOUCHING = 3.5  # in σ, from a stroke that was cut at an earlier line to that line
+
+
+class Network(NamedTuple):
+    points: Array
+    offsets: Integers
+    nodes: Integers  # (n, 2)
+
+
+@subkernel
+def _contact_cost(end: Array, last: Array, side: int, other: Array, place: complex) -> float:
+    """How far a place on another stroke is from straight ahead; infinite if no ink leads there."""
+    sigma, larger = last["sigma"], max(last["sigma"], other["sigma"])
+    offset = (place - end["anchor"]) * end["direction"].conjugate()
+    beyond = offset - min(max(offset.real, 0.0), end["reach"])
+    allowed = (min(other["width"], 6 * sigma) + larger + 1) / 2
+    is_reached = beyond.real**2 + beyond.imag**2 < allowed**2 or (
+        last["touches"][side] and abs(place - last["point"]) < TOUCHING * larger
+    )
+    if not is_reached or larger > MOST_SCALE_RATIO * min(sigma, other["sigma"]):
+        return np.inf
+    is_tip = place != other["point"]  # at a crossing, the line that is crossed comes first
+    aside = max(abs(offset.imag) - other["sigma"] / 2, 0.0)
+    return float(aside + 0.2 * abs(offset.real) + 2 * sigma * is_tip)
 
 
 @kernel
@@ -21,37 +51,27 @@ def _touch(
     contacts: Integers,
     costs: Floats,
 ) -> None:
-    """Let each end choose, among some points, the one nearest to straight ahead whose ink it reaches."""
+    """Let each end choose the best of some places, which stand for the points `rows`."""
     grid, near = new_grid(places, radius), np.empty(256, np.int64)
     for stroke in range(len(strokes.ends)):
         start, stop = strokes.offsets[stroke], strokes.offsets[stroke + 1]
         for side in range(2):
-            end, last = strokes.ends[stroke, side], stop - 1 if side else start
-            sigma = strokes.points[last]["sigma"]
-            for probe in range(math.ceil(end["reach"] / radius) + 1):
-                centre = end["anchor"] + end["direction"] * min(probe * radius, end["reach"])
+            end, own = strokes.ends[stroke, side], stop - 1 if side else start
+            last = strokes.points[own]
+            if not radius / (20 * MOST_SCALE_RATIO) < last["sigma"] < radius * MOST_SCALE_RATIO / 3:
+                continue
+            for probe in range(math.ceil(max(end["reach"], TOUCHING * last["sigma"]) / radius) + 1):
+                centre = end["anchor"] + end["direction"] * probe * radius
                 for k in near[: find_near(grid, centre, radius, near)]:
-                    row = rows[k]
-                    if start <= row < stop and (abs(row - last) < SHORTEST_LOOP):
-                        continue
-                    offset = (places[k] - end["anchor"]) * end["direction"].conjugate()
-                    beyond = offset.real - min(max(offset.real, 0.0), end["reach"])
-                    other = strokes.points[row]
-                    allowed = (min(other["width"], 6 * sigma) + max(other["sigma"], sigma) + 1) / 2
-                    if not sigma / 6 < other["sigma"] < 10 * sigma:
-                        continue
-                    cost = abs(offset.imag) + 0.2 * abs(offset.real)
-                    if beyond**2 + offset.imag**2 < allowed**2 and cost < costs[stroke, side]:
-                        contacts[stroke, side], costs[stroke, side] = row, cost
-
-
-def last_rows(offsets: Integers) -> Integers:
-    return np.column_stack([offsets[:-1], offsets[1:] - 1])
+                    if not (start <= rows[k] < stop and abs(rows[k] - own) < SHORTEST_LOOP):
+                        cost = _contact_cost(end, last, side, strokes.points[rows[k]], places[k])
+                        if cost < costs[stroke, side]:
+                            contacts[stroke, side], costs[stroke, side] = rows[k], cost
 
 
 def find_contacts(strokes: Strokes) -> Integers:
     """For both ends of each stroke, the point that it runs into, or -1."""
-    rows = np.append(np.arange(len(strokes.points)), last_rows(strokes.offsets))
+    rows = np.append(np.arange(len(strokes.points)), end_rows(strokes.offsets))
     places = np.append(strokes.points["point"], strokes.ends["tip"])
     contacts, costs = np.full(strokes.ends.shape, -1), np.full(strokes.ends.shape, np.inf)
     octaves = strokes.points["level"][rows] // 2
@@ -80,95 +100,97 @@ def _sums(labels: Integers, values: Complexes, count: int) -> Complexes:
     return np.bincount(labels, values.real, count) + 1j * np.bincount(labels, values.imag, count)
 
 
-def _meeting_points(
-    nodes: Integers, anchors: Complexes, directions: Complexes, guesses: Complexes, radii: Floats
-) -> Complexes:
-    """The point nearest to the tangents of each node's arms, by least squares."""
-    count, turns, offsets = len(guesses), directions**2, anchors - guesses[nodes]
-    # Twice the part of z across a direction d is z - d² conj(z).
-    a, b = np.bincount(nodes, minlength=count) + 0.05, _sums(nodes, turns, count)
+def _cut_into_edges(strokes: Strokes) -> tuple[Integers, Integers, Complexes, Floats]:
+    """The row and the node of each arm, and about where each node is and how far its ink goes."""
+    points, contacts, lasts = strokes.points, find_contacts(strokes), end_rows(strokes.offsets)
+    # A stroke is cut at its stations: its ends, and wherever another runs into it.
+    is_joined = contacts >= 0
+    stations = np.unique(np.append(lasts, contacts[is_joined]))
+    ends, hosts = np.searchsorted(stations, lasts), np.searchsorted(stations, contacts[is_joined])
+    guests, places, count = ends[is_joined], points["point"][stations], len(stations)
+    places[ends] = strokes.ends["tip"]
+    places[guests] = places[hosts]
+    sizes = (points["width"] / 2 + points["sigma"])[stations].astype(float)
+    covered = np.zeros(count)  # the length of its own stroke that another hides, each way
+    np.maximum.at(covered, hosts, sizes[guests])
+    covered[guests] = np.maximum(covered[guests], np.minimum(sizes[hosts], covered[hosts]))
+
+    # An edge that lies within the ink of a junction is part of that junction.
+    firsts = np.delete(np.arange(count), ends[:, 1])
+    is_short = abs(np.diff(places)[firsts]) < 1.5 * np.maximum(covered[firsts], covered[firsts + 1])
+    is_short &= np.diff(stations)[firsts] < SHORTEST_LOOP
+    short = firsts[is_short]
+    labels = label_groups(count, np.append(guests, short), np.append(hosts, short + 1))
+    weights, radii = np.where(covered > 0, 1, 1e-6), np.zeros(count)
+    guesses = _sums(labels, places * weights, count) / (np.bincount(labels, weights, count) + 1e-30)
+    np.maximum.at(radii, labels, sizes)
+    arms = (firsts[~is_short, None] + np.arange(2)).ravel()
+    return stations[arms], labels[arms], guesses, radii
+
+
+def _place_nodes(
+    places: Complexes, rows: Integers, nodes: Integers, guesses: Complexes, radii: Floats
+) -> tuple[Complexes, Integers]:
+    """Put each node where the tangents of its arms meet. Also returns the row where each arm leaves it.
+
+    Near a node the profile is not a bar's, so each arm runs straight to it from further out.
+    """
+    count, inward = len(guesses), np.tile([1, -1], len(rows) // 2)
+    room, degrees = np.repeat(rows[1::2] - rows[::2], 2), np.bincount(nodes, minlength=count)
+    ahead = rows[:, None] + inward[:, None] * np.minimum(np.arange(8), room[:, None] // 2)
+    is_clear = abs(places[ahead] - guesses[nodes, None]) > 1.3 * radii[nodes, None]
+    is_clear[:, -1] = True
+    skipped = np.minimum(np.argmax(is_clear, axis=1), (room - 1) // 2)
+    inner = rows + inward * skipped
+    directions = outward(places, inner, inward, room - skipped)
+
+    # Least squares, with a slight pull to the guess. Twice the part of z across d is z - d² conj(z).
+    turns, offsets = directions**2, places[inner] - guesses[nodes]
+    a, b = degrees + 0.05, _sums(nodes, turns, count)
     c = _sums(nodes, offsets - turns * offsets.conj(), count)
     moves = (a * c + b * c.conj()) / (a * a - abs(b) ** 2)
-    return guesses + moves * np.minimum(1, radii / (abs(moves) + 1e-9))
+    meetings = guesses + (degrees > 1) * moves * np.minimum(1, radii / (abs(moves) + 1e-9))
+    # Two arms that continue one another have no corner to restore.
+    is_smooth = (degrees == 2) & (abs(_sums(nodes, directions, count)) < 0.7)
+    meetings[is_smooth] = _sums(nodes, places[rows], count)[is_smooth] / 2
+    return meetings, np.where(is_smooth[nodes], rows + inward * np.minimum(skipped, 1), inner)
 
 
 def _chain(nodes: Integers) -> tuple[Integers, Integers]:
-    """Order the edges into curves that pass through nodes of degree 2.
+    """Order the edges into curves that pass through the nodes of degree 2.
 
-    Arm 2k is the start of edge k, and 2k + 1 its end. Returns the arm by which each edge is entered,
-    and where each curve starts among them.
+    Returns the arm by which each edge is entered, and the offsets of the curves among them.
     """
     order = np.argsort(nodes, kind="stable")
     pairs = order[np.bincount(nodes)[nodes[order]] == 2].reshape(-1, 2)
     partners = np.full(len(nodes), -1)
     partners[pairs] = pairs[:, ::-1]
     following, seen = partners.tolist(), [False] * (len(nodes) // 2)
-    arms, starts = [], []
+    arms: list[int] = []
+    offsets = [0]
     for arm in np.argsort(partners >= 0, kind="stable").tolist():  # loops come last
         if not seen[arm // 2]:
-            starts.append(len(arms))
             while arm >= 0 and not seen[arm // 2]:
                 seen[arm // 2] = True
                 arms.append(arm)
                 arm = following[arm ^ 1]
-    return np.array(arms, np.int64), np.array([*starts, len(arms)])
+            offsets.append(len(arms))
+    return np.array(arms, np.int64), np.array(offsets)
 
 
-def join(strokes: Strokes, contacts: Integers) -> tuple[Array, Integers, Integers]:
-    """The points of the curves, where each starts, and its two nodes."""
-    points, lasts, is_joined = strokes.points, last_rows(strokes.offsets), contacts >= 0
-    places = points["point"]
-    # A stroke is cut into edges at its stations: its ends, and wherever another touches it.
-    stations = np.unique(np.append(lasts, contacts[is_joined]))
-    ends, touched = np.searchsorted(stations, lasts), np.searchsorted(stations, contacts[is_joined])
-    spots, is_shared = places[stations], np.zeros(len(stations), bool)
-    spots[ends] = strokes.ends["tip"]
-    spots[ends[is_joined]] = spots[touched]
-    is_shared[touched] = is_shared[ends[is_joined]] = True
-    sizes = (points["width"] / 2 + points["sigma"])[stations].astype(float)
-    covered = np.zeros(len(stations))
-    np.maximum.at(covered, touched, sizes[ends[is_joined]])
-    covered[ends[is_joined]] = np.maximum(
-        covered[ends[is_joined]], np.minimum(sizes[touched], covered[touched])
-    )
-    firsts = np.delete(np.arange(len(stations)), ends[:, 1])
-    # An edge that lies within the ink of a junction is part of that junction.
-    is_short = (
-        abs(spots[firsts + 1] - spots[firsts])
-        < 1.5 * np.maximum(covered[firsts], covered[firsts + 1])
-    ) & (np.diff(stations)[firsts] < SHORTEST_LOOP)
-    short, count = firsts[is_short], len(stations)
-    labels = label_groups(count, np.append(ends[is_joined], short), np.append(touched, short + 1))
-    arms = (firsts[~is_short, None] + np.arange(2)).ravel()
-    nodes, weights = labels[arms], np.where(is_shared, 1, 1e-6)
-    guesses = _sums(labels, spots * weights, count) / (np.bincount(labels, weights, count) + 1e-30)
-    radii = np.zeros(count)
-    np.maximum.at(radii, labels, sizes)
-
-    # Near a node the profile is not a bar's, so each arm runs straight to it from further out.
-    rows, inward = stations[arms], np.tile([1, -1], len(arms) // 2)
-    room = np.repeat(rows[1::2] - rows[::2], 2)
-    is_free = np.bincount(nodes)[nodes] == 1
-    ahead = rows[:, None] + inward[:, None] * np.minimum(np.arange(8), room[:, None] // 2)
-    clear = abs(places[ahead] - guesses[nodes, None]) > 1.3 * radii[nodes, None]
-    clear[:, -1] = True
-    skipped = np.minimum(np.argmax(clear, axis=1), (room - 1) // 2)
-    rows = rows + inward * skipped
-    chords = places[rows] - places[rows + inward * np.minimum(4, room - skipped)]
-    directions = chords / (abs(chords) + 1e-9)
-    meetings = _meeting_points(
-        nodes[~is_free], places[rows[~is_free]], directions[~is_free], guesses, radii
-    )
-
-    entered, starts = _chain(nodes)
-    counts = abs(rows[entered ^ 1] - rows[entered]) + 2
-    is_last = np.zeros(len(entered), bool)
-    is_last[starts[1:] - 1] = True
-    bounds = offsets_of(counts + is_last)
-    edge = np.repeat(np.arange(len(entered)), counts + is_last)
-    along = (np.arange(bounds[-1]) - bounds[edge] - 1).clip(0, counts[edge] - 2)
-    joined = points.take(rows[entered][edge] + inward[entered][edge] * along)
-    curve_nodes = np.column_stack([nodes[entered[starts[:-1]]], nodes[entered[is_last] ^ 1]])
-    joined["point"][bounds[:-1]] = meetings[nodes[entered]]
-    joined["point"][bounds[starts[1:]] - 1] = meetings[curve_nodes[:, 1]]
-    return joined, bounds[starts], curve_nodes
+def join(strokes: Strokes) -> Network:
+    """The curves between junctions and free ends. Those that share a node share its point."""
+    rows, nodes, guesses, radii = _cut_into_edges(strokes)
+    meetings, rows = _place_nodes(strokes.points["point"], rows, nodes, guesses, radii)
+    arms, curves = _chain(nodes)
+    # Each edge gives its first node and its own points, and the last of a curve its other node too.
+    firsts, lasts = rows[arms], rows[arms ^ 1]
+    counts = abs(lasts - firsts) + 2
+    counts[curves[1:] - 1] += 1
+    bounds, edge = offsets_of(counts), np.repeat(np.arange(len(arms)), counts)
+    along = (np.arange(bounds[-1]) - bounds[edge] - 1).clip(0, abs(lasts - firsts)[edge])
+    points = strokes.points.take(firsts[edge] + np.sign(lasts - firsts)[edge] * along)
+    ends = nodes[arms[end_rows(curves)] ^ [0, 1]]
+    points["point"][bounds[:-1]] = meetings[nodes[arms]]
+    points["point"][bounds[curves[1:]] - 1] = meetings[ends[:, 1]]
+    return Network(points, bounds[curves], ends)

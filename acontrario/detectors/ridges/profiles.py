@@ -1,4 +1,8 @@
-"""The centre and width of a line, from a blurred bar fitted to the pixels across it."""
+"""The centre and width of a line, from a blurred bar fitted to the pixels across it.
+
+At a distance u, the bar is base + rise Φ((u - centre + half) / blur) - fall Φ((u - centre - half) / blur).
+Its two sides may differ, so they do not draw the centre, and its blur does not add to its width.
+"""
 
 import math
 
@@ -6,29 +10,35 @@ import numpy as np
 
 from ..._compute.arrays import Array, Floats, Integers
 from ..._compute.jit import integer, kernel, subkernel, unsigned
+from ...image.pyramid import Octave
+from .scale_space import clamp
+from .strokes import end_rows, means, neighbours, split_evenly
 
 BLOCK = 4  # consecutive points that share one bar
 ACROSS, SPAN = 10, 3.5  # the pixels read across each point, and how far they go each way, in σ
-MOST_ITERATIONS = 12
+MOST_ITERATIONS, SETTLED = 12, 0.03  # the fit stops when the edges move by this many σ
 SHARPEST = 0.3  # the blur that a pixel's own area gives
-UNKNOWNS = BASE, RISE, FALL, CENTRE, HALF_WIDTH, BLUR = range(6)
+# Where noise hides a bar, it stays near these values. Each is a mean and a deviation, in σ.
+USUAL_CENTRE, USUAL_HALF, USUAL_BLUR = (0.0, 0.3), (1.2, 0.4), (0.6, 0.2)
+BASE, RISE, FALL, CENTRE, HALF, BLUR, RESIDUAL = range(7)
 
-_REACH, _PER_UNIT = 5, 64
-_X = np.arange(-_REACH * _PER_UNIT, _REACH * _PER_UNIT + 2) / _PER_UNIT
+_REACH, _PER_UNIT = 5.0, 64
+_X = np.arange(-_REACH * _PER_UNIT, _REACH * _PER_UNIT + 1) / _PER_UNIT
 _NORMAL = np.array([(math.erfc(-x / 2**0.5) / 2, math.exp(-x * x / 2) / math.tau**0.5) for x in _X])
 
 
 @subkernel
 def _normal_law(x: float) -> tuple[float, float]:
     """Φ(x) and its derivative."""
-    place = (min(max(x, -_REACH), _REACH) + _REACH) * _PER_UNIT
-    k = unsigned(integer(place + 0.5))
-    return _NORMAL[k, 0] + (place - k) / _PER_UNIT * _NORMAL[k, 1], _NORMAL[k, 1]
+    place = (clamp(x, -_REACH, _REACH) + _REACH) * _PER_UNIT
+    k = integer(place + 0.5)
+    below, density = _NORMAL[unsigned(k), 0], _NORMAL[unsigned(k), 1]
+    return below + (place - k) / _PER_UNIT * density, density
 
 
 @subkernel
-def _read_across(plane: Array, zoom: float, points: Array, sign: float, samples: Floats) -> int:
-    """List the signed distance and the value of pixels across some points. None is interpolated."""
+def _read_pixels(plane: Array, zoom: float, sign: float, points: Array, samples: Floats) -> int:
+    """List the distance and the value of pixels across some points. Interpolation would blur them."""
     count = 0
     for k in range(len(points)):
         point, normal = points[k]["point"], 1j * points[k]["tangent"]
@@ -55,127 +65,134 @@ def _first_guess(samples: Floats, sigma: float, bar: Floats) -> None:
         top, tops = top + value * (abs(distance) < 0.8), tops + (abs(distance) < 0.8)
         right, rights = right + value * (distance > 2), rights + (distance > 2)
     left, top, right = left / lefts, top / tops, right / rights
-    if lefts < 1 or rights < 1:
+    if lefts < 1 or rights < 1:  # one side is missing
         left = right = left + right
     bar[BASE], bar[RISE], bar[FALL] = left, 1.1 * (top - left), 1.1 * (top - right)
-    bar[CENTRE], bar[HALF_WIDTH] = 0.0, 1.2 * sigma
+    bar[CENTRE], bar[HALF] = 0.0, USUAL_HALF[0] * sigma
 
 
 @subkernel
-def _linearize(samples: Floats, sigma: float, bar: Floats, slopes: Floats, system: Floats) -> None:
-    """The normal equations of one bar, in triangular form, so that the last is of the blur alone."""
-    base, rise, fall, centre, half_width = (
-        bar[BASE],
-        bar[RISE],
-        bar[FALL],
-        bar[CENTRE],
-        bar[HALF_WIDTH],
-    )
-    sharpness, count = 1 / bar[BLUR], len(samples)
-    for k in range(count):
-        first = (samples[k, 0] - centre + half_width) * sharpness
-        second = first - 2 * half_width * sharpness
+def _linearize(
+    samples: Floats, sigma: float, blur: float, bar: Floats, rows: Floats, system: Floats
+) -> None:
+    """The normal equations of one bar, made triangular, so that the last is of the blur alone."""
+    base, rise, fall, centre, half = bar[BASE], bar[RISE], bar[FALL], bar[CENTRE], bar[HALF]
+    sharpness = 1 / blur
+    for k in range(len(samples)):
+        first = (samples[k, 0] - centre + half) * sharpness
+        second = first - 2 * half * sharpness
         (risen, rising), (fallen, falling) = _normal_law(first), _normal_law(second)
         rising, falling = rise * rising * sharpness, fall * falling * sharpness
-        slopes[k, BASE], slopes[k, RISE], slopes[k, FALL] = 1.0, risen, -fallen
-        slopes[k, CENTRE], slopes[k, HALF_WIDTH] = falling - rising, falling + rising
-        slopes[k, BLUR] = falling * second - rising * first
-        slopes[k, 6] = samples[k, 1] - (base + rise * risen - fall * fallen)
+        rows[k, BASE], rows[k, RISE], rows[k, FALL] = 1.0, risen, -fallen
+        rows[k, CENTRE], rows[k, HALF] = falling - rising, falling + rising
+        rows[k, BLUR] = falling * second - rising * first
+        rows[k, RESIDUAL] = samples[k, 1] - (base + rise * risen - fall * fallen)
     for i in range(7):
-        a = b = c = d = e = f = g = 0.0
-        for k in range(count):
-            own = slopes[k, i]
-            a, b, c, d = (
-                a + own * slopes[k, 0],
-                b + own * slopes[k, 1],
-                c + own * slopes[k, 2],
-                d + own * slopes[k, 3],
-            )
-            e, f, g = e + own * slopes[k, 4], f + own * slopes[k, 5], g + own * slopes[k, 6]
-        (
-            system[i, 0],
-            system[i, 1],
-            system[i, 2],
-            system[i, 3],
-            system[i, 4],
-            system[i, 5],
-            system[i, 6],
-        ) = a, b, c, d, e, f, g
-    variance = system[6, 6] / max(count, 1) + 0.01
-    for i in range(6):
-        for j in range(7):
-            system[i, j] /= variance
-    # Where noise hides the bar, it stays about where the path put it, and as wide as its scale.
-    for i, usual, deviation in ((CENTRE, 0.0, 0.3 * sigma), (HALF_WIDTH, 1.2 * sigma, 0.4 * sigma)):
-        system[i, i] += 1 / deviation**2
-        system[i, 6] += (usual - bar[i]) / deviation**2
-    for i in range(5):
-        system[i, i] += 1e-6 / variance if i > FALL else 0.002 / variance
-        for row in range(i + 1, 6):
-            factor = system[i, row] / system[i, i]
+        a = b = c = d = e = f = g = 0.0  # as scalars, these stay in registers
+        for k in range(len(samples)):
+            own = rows[k, i]
+            a, b, c = a + own * rows[k, 0], b + own * rows[k, 1], c + own * rows[k, 2]
+            d, e, f = d + own * rows[k, 3], e + own * rows[k, 4], f + own * rows[k, 5]
+            g += own * rows[k, 6]
+        for j, total in enumerate((a, b, c, d, e, f, g)):
+            system[i, j] = total
+    variance = system[RESIDUAL, RESIDUAL] / max(len(samples), 1) + 0.01
+    for i, (usual, deviation) in ((CENTRE, USUAL_CENTRE), (HALF, USUAL_HALF)):
+        weight = variance / (deviation * sigma) ** 2
+        system[i, i] += weight
+        system[i, RESIDUAL] += weight * (usual * sigma - bar[i])
+    for i in range(BLUR):
+        system[i, i] = 1 / (system[i, i] + 0.002 * (i <= FALL))  # a side may have no pixel
+        for row in range(i + 1, RESIDUAL):
+            factor = system[i, row] * system[i, i]
             for j in range(row, 7):
                 system[row, j] -= factor * system[i, j]
+    # A bar that fits badly, as at a junction, has little say in the blur.
+    system[BLUR, BLUR] /= variance
+    system[BLUR, RESIDUAL] /= variance
 
 
 @subkernel
 def _improve(system: Floats, blur_change: float, sigma: float, bar: Floats) -> float:
-    """Take the Gauss-Newton step, cut to a safe length. Returns how far the bar's edges moved."""
-    change = system[6]
+    """Take the Gauss-Newton step, cut to a safe length. Returns how far it moves the edges, in σ."""
+    change = system[RESIDUAL]
     change[BLUR] = blur_change
-    for i in range(4, -1, -1):
-        change[i] = system[i, 6]
-        for j in range(i + 1, 6):
-            change[i] -= system[i, j] * change[j]
-        change[i] /= system[i, i]
-    moved = (abs(change[CENTRE]) + abs(change[HALF_WIDTH])) / sigma
-    for i in range(5):
+    for i in range(HALF, -1, -1):
+        total = system[i, RESIDUAL]
+        for j in range(i + 1, RESIDUAL):
+            total -= system[i, j] * change[j]
+        change[i] = total * system[i, i]
+    moved = (abs(change[CENTRE]) + abs(change[HALF])) / sigma
+    for i in range(BLUR):
         bar[i] += change[i] * min(1.0, 0.5 / moved)
-    bar[BLUR] += blur_change
-    bar[CENTRE] = min(max(bar[CENTRE], -1.5 * sigma), 1.5 * sigma)
-    bar[HALF_WIDTH] = min(max(bar[HALF_WIDTH], 0.3 * sigma), 3 * sigma)
+    bar[CENTRE] = clamp(bar[CENTRE], -1.5 * sigma, 1.5 * sigma)
+    bar[HALF] = clamp(bar[HALF], 0.3 * sigma, 3 * sigma)
     return moved
 
 
 @kernel
-def fit_bars(
+def _fit_bars(
     plane: Array,
     zoom: float,
     sign: float,
     points: Array,
     blocks: Integers,
-    firsts: Integers,
-    lines: Integers,
+    spans: Integers,
     bars: Floats,
 ) -> None:
-    """Fit a bar to each block of the given lines. The bars of a line share one blur."""
-    slopes = np.empty((2 * BLOCK * ACROSS, 8))
-    for line in lines:
-        first, size = firsts[line], firsts[line + 1] - firsts[line]
-        samples, systems = np.empty((size, 2 * BLOCK * ACROSS, 2)), np.empty((size, 7, 8))
+    """Fit a bar to each block. The bars from the first to the last of each span share one blur."""
+    rows = np.empty((2 * BLOCK * ACROSS, 8))
+    for span in range(len(spans)):
+        first, size = spans[span, 0], spans[span, 1] - spans[span, 0] + 1
+        samples, systems = np.empty((size, len(rows), 2)), np.empty((size, 7, 7))
         counts, sigmas, scale = np.empty(size, np.int64), np.empty(size), 0.0
         for k in range(size):
             own = points[blocks[first + k] : blocks[first + k + 1]]
-            counts[k], sigmas[k] = (
-                _read_across(plane, zoom, own, sign, samples[k]),
-                own[len(own) // 2]["sigma"],
-            )
+            counts[k] = _read_pixels(plane, zoom, sign, own, samples[k])
+            sigmas[k] = own[len(own) // 2]["sigma"]
             _first_guess(samples[k, : counts[k]], sigmas[k], bars[first + k])
             scale += sigmas[k] / size
-        for k in range(size):
-            bars[first + k, BLUR] = 0.6 * scale
+        blur = USUAL_BLUR[0] * scale
         for _ in range(MOST_ITERATIONS):
-            blur, weight = bars[first, BLUR], 1 / (0.2 * scale) ** 2
-            pull = (0.6 * scale - blur) * weight
+            weight = 1 / (USUAL_BLUR[1] * scale) ** 2
+            pull = (USUAL_BLUR[0] * scale - blur) * weight
             for k in range(size):
-                _linearize(samples[k, : counts[k]], sigmas[k], bars[first + k], slopes, systems[k])
-                weight, pull = weight + systems[k, BLUR, BLUR], pull + systems[k, BLUR, 6]
-            change = min(
-                max(pull / weight, -0.4 * blur, SHARPEST / zoom - blur),
-                0.3 * blur,
-                1.5 * scale - blur,
-            )
-            moved = 0.0
+                _linearize(
+                    samples[k, : counts[k]], sigmas[k], blur, bars[first + k], rows, systems[k]
+                )
+                weight, pull = weight + systems[k, BLUR, BLUR], pull + systems[k, BLUR, RESIDUAL]
+            low, high = max(0.6 * blur, SHARPEST / zoom), min(1.3 * blur, 1.5 * scale)
+            change, moved = clamp(blur + pull / weight, low, high) - blur, 0.0
             for k in range(size):
                 moved += _improve(systems[k], change, sigmas[k], bars[first + k]) / size
-            if moved < 0.03:
+            blur += change
+            if moved < SETTLED:
                 break
+
+
+def fit_profiles(pyramid: list[Octave], sign: float, points: Array, offsets: Integers) -> None:
+    """Centre the points of strokes, and fill in their width, contrast, background and imbalance."""
+    counts = np.diff(offsets)
+    sizes = np.maximum(counts // BLOCK, 1)
+    blocks, firsts = split_evenly(offsets, sizes)
+    spans, bars = end_rows(firsts), np.empty((firsts[-1], BLUR))
+    # An octave finer than the line's own shows both of its edges.
+    octaves = np.maximum(means(points["level"], offsets) // 2 - 1, 0)
+    for index, octave in enumerate(pyramid):
+        _fit_bars(
+            octave.plane, 1 / octave.scale, sign, points, blocks, spans[octaves == index], bars
+        )
+
+    # A median of three discards the bar that a junction or an end has spoilt.
+    own, (before, after) = np.arange(len(bars)), neighbours(firsts, 1)
+    middle = own + np.repeat(sizes > 2, sizes) * (before + after - 2 * own)
+    a, b, c = bars[before[middle]], bars[middle], bars[after[middle]]
+    medians = np.maximum(np.minimum(a, b), np.minimum(np.maximum(a, b), c))
+    medians[:, CENTRE] = bars[:, CENTRE]  # which makes up for the path's own jumps
+    middles = end_rows(blocks).mean(axis=1)
+    places = np.arange(len(points)).clip(*middles[spans].T.repeat(counts, axis=1))
+    base, rise, fall, centre, half = (np.interp(places, middles, each) for each in medians.T)
+    points["point"] += 1j * points["tangent"] * centre
+    points["width"], points["contrast"] = 2 * half, (rise + fall) / 2
+    points["background"] = base + np.maximum(rise - fall, 0)
+    points["imbalance"] = (rise - fall) / (abs(rise) + abs(fall) + 1e-9)

@@ -16,13 +16,20 @@ SIDE = 2.0  # from a line's centre to where its sides are read, in σ
 STEP_LENGTH = 4.0  # along a line, in σ
 DIRECTIONS = 24
 HEADINGS = np.exp(2j * np.pi * np.arange(DIRECTIONS) / DIRECTIONS)
-CELL = 8  # the noise is measured in squares of this many pixels of an octave
-SMALLEST_SPREAD = ROUNDING / 8
-MEAN_SMALLER_CURVATURE = 0.4945  # of a Gaussian field, in standard deviations of its Lxx
+
+CELL = 8  # the noise is measured in squares of this many pixels of a level
+SMALLEST_SPREAD = ROUNDING / 5  # or the stripes in a JPEG's blocks would be lines
+SEED_Z = 3.0  # a line is traced from a step whose contrast is this many spreads
+# The mean size of a Gaussian field's smaller principal curvature, in standard deviations of Lxx.
+MEAN_SMALLER_CURVATURE = 0.4945
 
 LEVEL = np.dtype(
     [(name, np.int64) for name in ("start", "height", "width", "cell_start", "cell_width")]
-    + [(name, np.float64) for name in ("zoom", "sigma", "weight")]
+    + [
+        ("zoom", np.float64),  # its pixels to one of the image
+        ("sigma", np.float64),  # in the image's pixels
+        ("weight", np.float64),  # the share of an independent sample that a step is worth
+    ]
 )
 SEED = np.dtype(
     [
@@ -35,11 +42,11 @@ SEED = np.dtype(
 
 
 class ScaleSpace(NamedTuple):
-    """Every level's pixels end to end, so that a kernel can move from one level to the next."""
+    """The pixels of every level end to end, so that a kernel can move from one to the next."""
 
-    levels: Array  # `zoom` is its pixels to one of the image, and `sigma` is in the image's
+    levels: Array
     values: Array
-    spreads: Array  # for each cell, the standard deviation of a step's contrast in noise
+    spreads: Floats  # for each cell, the standard deviation of a step's contrast in noise
 
 
 @subkernel
@@ -50,11 +57,17 @@ def to_level(level: Array, point: complex) -> complex:
 
 
 @subkernel
-def value_at(values: Array, level: Array, point: complex) -> float:
+def clamp(value: float, low: float, high: float) -> float:
+    """The nearest number from `low` to `high`. NaN gives `low`, so that it is safe as an index."""
+    value = value if value > low else low
+    return value if value < high else high
+
+
+@subkernel
+def _value_at(values: Array, level: Array, point: complex) -> float:
     """Bilinear interpolation at a point in the level's pixels, with the border repeated."""
     width = level["width"]
-    x = min(max(point.real, 0.0), width - 1.001)
-    y = min(max(point.imag, 0.0), level["height"] - 1.001)
+    x, y = clamp(point.real, 0.0, width - 1.001), clamp(point.imag, 0.0, level["height"] - 1.001)
     column, row = integer(x), integer(y)
     k = level["start"] + row * width + column
     a, b = values[unsigned(k)], values[unsigned(k + 1)]
@@ -67,91 +80,91 @@ def value_at(values: Array, level: Array, point: complex) -> float:
 def step_contrast(
     values: Array, level: Array, middle: complex, heading: int
 ) -> tuple[float, float]:
-    """A step's centre less the mean of its two sides, and half the difference between the sides."""
+    """A step's contrast, its centre less the mean of its sides, and its tilt, half their difference."""
     along = HEADINGS[unsigned(heading)] * (level["sigma"] * level["zoom"])
     side, quarter = complex(-SIDE * along.imag, SIDE * along.real), along * (STEP_LENGTH / 4)
     left = centre = right = 0.0
     for point in (middle - quarter, middle + quarter):
-        left += value_at(values, level, point - side)
-        centre += value_at(values, level, point)
-        right += value_at(values, level, point + side)
+        left += _value_at(values, level, point - side)
+        centre += _value_at(values, level, point)
+        right += _value_at(values, level, point + side)
     return centre / 2 - (left + right) / 4, (right - left) / 4
 
 
 @subkernel
-def spread_at(spreads: Array, level: Array, point: complex) -> float:
-    column, row = unsigned(integer(point.real)) // CELL, unsigned(integer(point.imag)) // CELL
+def spread_at(spreads: Floats, level: Array, point: complex) -> float:
+    column, row = integer(point.real) // CELL, integer(point.imag) // CELL
     return float(spreads[unsigned(level["cell_start"] + row * level["cell_width"] + column)])
+
+
+@kernel
+def _sample(space: ScaleSpace, levels: Array, points: Array, values: Floats) -> None:
+    for k in range(len(levels)):
+        level = space.levels[max(levels[k], 0)]
+        for j in range(points.shape[1]):
+            values[k, j] = _value_at(space.values, level, to_level(level, points[k, j]))
+
+
+def sample(space: ScaleSpace, levels: Array, points: Array) -> Floats:
+    """The image at rows of points x + iy. Row k is read at `levels[k]`, or at 0 if that is negative."""
+    values = np.empty(points.shape)
+    _sample(space, levels.astype(np.int64), points, values)
+    return values
 
 
 @subkernel
 def _hessian(above: Array, row: Array, below: Array, x: int) -> tuple[float, float, float]:
-    """At pixel x + 1: the mean curvature, half of Lxx - Lyy, and Lxy."""
+    """At pixel x + 1: half of Lxx + Lyy, half of Lxx - Lyy, and Lxy."""
     half, quarter = np.float32(0.5), np.float32(0.25)
-    across, down = row[x] + row[x + 2], above[x + 1] + below[x + 1]
+    across, down, centre = row[x] + row[x + 2], above[x + 1] + below[x + 1], row[x + 1]
     twist = (above[x] + below[x + 2]) - (above[x + 2] + below[x])
-    return (
-        half * (across + down) - (row[x + 1] + row[x + 1]),
-        half * (across - down),
-        quarter * twist,
-    )
+    return half * (across + down) - (centre + centre), half * (across - down), quarter * twist
 
 
 @kernel
-def _curvatures(plane: Array, larger: Array, sums: Array, start: int, stop: int) -> None:
-    """For rows of cells: the larger curvature near each crest, and sums of the smaller."""
+def _curvatures(plane: Array, larger: Array, cells: Array, start: int, stop: int) -> None:
+    """For rows of cells: the larger curvature near crests, and each cell's sum and count of the smaller."""
     height, width = plane.shape
-    smaller, counts = np.empty(width, np.float32), np.empty(width, np.float32)
     zero, one = np.float32(0), np.float32(1)
     for cell_row in range(start, stop):
-        smaller[:], counts[:] = 0, 0
+        sums, counts = np.zeros(width, np.float32), np.zeros(width, np.float32)
         for y in range(max(CELL * cell_row, 1), min(CELL * (cell_row + 1), height - 1)):
             above, row, below, out = plane[y - 1], plane[y], plane[y + 1], larger[y]
             for x in range(width - 2):
                 mean, stretch, twist = _hessian(above, row, below, x)
                 radius = np.sqrt(stretch * stretch + twist * twist)
                 small, large = abs(abs(mean) - radius), abs(mean) + radius
-                smaller[x + 1] += small if small == small else zero
+                sums[x + 1] += small if small == small else zero
                 counts[x + 1] += one if small == small else zero
-                # Beside a step the curvature is as large, but the slope does not vanish nearby.
+                # Beside an edge the curvature is as large, but the slope does not vanish nearby.
                 dx, dy = row[x + 2] - row[x], below[x + 1] - above[x + 1]
-                is_crest = dx * dx + dy * dy < np.float32(4) * large * large
-                out[x + 1] = large if is_crest else zero
+                out[x + 1] = large if dx * dx + dy * dy < np.float32(4) * large * large else zero
         for x in range(width):
-            sums[0, cell_row, unsigned(x) // CELL] += smaller[x]
-            sums[1, cell_row, unsigned(x) // CELL] += counts[x]
+            cells[cell_row, unsigned(x) // CELL] += complex(sums[x], counts[x])
 
 
 @kernel
-def _pool_cells(sums: Array, gain: float, spreads: Array) -> None:
+def _pool_cells(cells: Array, factor: float, spreads: Floats) -> None:
     """The larger of the means over 3 x 3 and 7 x 7 cells, since noise may rise or fall abruptly."""
-    height, width = spreads.shape
+    height, width = cells.shape
     for y in range(height):
         for x in range(width):
             spread = SMALLEST_SPREAD
             for reach in (1, 3):
-                total, count = 0.0, 1e-9
+                total = 1e-9j
                 for row in range(max(y - reach, 0), min(y + reach + 1, height)):
                     for column in range(max(x - reach, 0), min(x + reach + 1, width)):
-                        total += sums[0, unsigned(row), unsigned(column)]
-                        count += sums[1, unsigned(row), unsigned(column)]
-                spread = max(spread, gain * total / count)
-            spreads[y, x] = spread
+                        total += cells[unsigned(row), unsigned(column)]
+                spread = max(spread, factor * total.real / total.imag)
+            spreads[y * width + x] = spread
 
 
 @kernel
 def _list_seeds(
-    space: ScaleSpace,
-    index: int,
-    larger: Array,
-    least_z: float,
-    least: float,
-    start: int,
-    stop: int,
+    space: ScaleSpace, index: int, plane: Array, larger: Array, least: float, start: int, stop: int
 ) -> Array:
-    """The pixels of some rows where the curvature peaks, and the contrast is well above noise."""
-    level, (height, width) = space.levels[index], larger.shape
-    plane = space.values[level["start"] :][: height * width].reshape(height, width)
+    """The steps at the pixels of some rows where the curvature peaks above `least` spreads."""
+    level, (height, width) = space.levels[index], plane.shape
     seeds, count = np.empty((stop - start + 1) * width // 2, SEED), 0
     floors, is_peak = np.empty(width, np.float32), np.empty(width, np.bool_)
     for y in range(max(start, 1), min(stop, height - 1)):
@@ -160,9 +173,12 @@ def _list_seeds(
                 floors[x] = least * spread_at(space.spreads, level, complex(x + 1, y))
         above, row, below = larger[y - 1], larger[y], larger[y + 1]
         for x in range(width - 2):
-            before = max(above[x], above[x + 1], above[x + 2], row[x], floors[x])
-            after = max(below[x], below[x + 1], below[x + 2], row[x + 2])
-            is_peak[x] = (row[x + 1] > before) & (row[x + 1] >= after)
+            own = row[x + 1]
+            is_peak[x] = (
+                ((own > floors[x]) & (own > row[x]) & (own >= row[x + 2]))
+                & ((own > above[x]) & (own > above[x + 1]) & (own > above[x + 2]))
+                & ((own >= below[x]) & (own >= below[x + 1]) & (own >= below[x + 2]))
+            )
         for x in range(width - 2):
             if not is_peak[x]:
                 continue
@@ -171,7 +187,11 @@ def _list_seeds(
             angle = math.atan2(sign * twist, sign * stretch) / 2
             heading = round(angle * DIRECTIONS / math.tau) % DIRECTIONS
             contrast, tilt = step_contrast(space.values, level, middle, heading)
-            if sign * contrast > max(least_z * spread_at(space.spreads, level, middle), abs(tilt)):
+            if abs(tilt) > sign * contrast / 2:  # the crest is toward the side that is more like it
+                shift = HEADINGS[heading] * (1j if sign * tilt > 0 else -1j)
+                middle += complex(np.rint(shift.real), np.rint(shift.imag))
+                contrast, tilt = step_contrast(space.values, level, middle, heading)
+            if sign * contrast > max(SEED_Z * spread_at(space.spreads, level, middle), abs(tilt)):
                 seed = seeds[count]
                 seed["middle"] = (middle + 0.5 + 0.5j) / level["zoom"] - (0.5 + 0.5j)
                 seed["heading"], seed["contrast"], seed["level"] = heading, contrast, index
@@ -179,80 +199,54 @@ def _list_seeds(
     return seeds[:count].copy()
 
 
-def _noise_gains(sigma: float, noise_blur: float) -> tuple[float, float]:
-    """A step's spread over the mean smaller curvature, and the steps worth one independent sample."""
+def _step_noise(sigma: float, noise_blur: float) -> tuple[float, float]:
+    """In blurred white noise: a step's spread over that of Lxx, and the weight of a step."""
 
-    def correlation(distance: float | Floats) -> Floats:
-        return np.exp(-np.square(distance) / (4 * (sigma**2 + noise_blur**2)))
+    def correlation(distance: float) -> float:
+        return math.exp(-(distance**2) / (4 * (sigma**2 + noise_blur**2)))
 
     def second_difference(spacing: float) -> float:
-        return float(6 - 8 * correlation(spacing) + 2 * correlation(2 * spacing))
+        return 6 - 8 * correlation(spacing) + 2 * correlation(2 * spacing)
 
-    halves = correlation(STEP_LENGTH / 2 * sigma * np.arange(64))
+    halves = [correlation(k * STEP_LENGTH / 2 * sigma) for k in range(24)]
     variance = second_difference(SIDE * sigma) / 4 * (1 + halves[1]) / 2
-    gain = math.sqrt(variance / second_difference(1)) / MEAN_SMALLER_CURVATURE
-    return gain, float((2 * halves.sum() - 1) / (1 + halves[1]))
+    return math.sqrt(variance / second_difference(1)), (1 + halves[1]) / (2 * sum(halves) - 1)
 
 
 def _measure_level(
-    space: ScaleSpace, index: int, noise_blur: float, least_z: float, workers: int
+    space: ScaleSpace, index: int, plane: Array, noise_blur: float, workers: int
 ) -> Array:
     """Fill in the noise of a level, and return its seeds."""
-    level = space.levels[index]
-    shape = int(level["height"]), int(level["width"])
-    cells = -(-shape[0] // CELL), int(level["cell_width"])
-    plane = space.values[level["start"] :][: math.prod(shape)].reshape(shape)
-    larger, sums = np.zeros(shape, np.float32), np.zeros((2, *cells), np.float32)
-    bands = row_chunks((cells[0], CELL * shape[1]), workers)
-    map_chunks(lambda *band: _curvatures(plane, larger, sums, *band), bands, workers)
-    gain, steps = _noise_gains(level["sigma"] * level["zoom"], noise_blur)
-    level["weight"] = 1 / steps
-    _pool_cells(sums, gain, space.spreads[level["cell_start"] :][: math.prod(cells)].reshape(cells))
-    least, bands = least_z / gain / MEAN_SMALLER_CURVATURE, row_chunks(shape, workers)
-    return join_rows(
-        map_chunks(
-            lambda *band: _list_seeds(space, index, larger, least_z, least, *band), bands, workers
-        )
+    level, larger = space.levels[index], np.zeros(plane.shape, np.float32)
+    cells = np.zeros([-(-size // CELL) for size in plane.shape], complex)
+    bands = row_chunks((len(cells), CELL * plane.shape[1]), workers)
+    map_chunks(lambda *band: _curvatures(plane, larger, cells, *band), bands, workers)
+    # A line or an edge bends the image one way only, so the other curvature is of the noise alone.
+    ratio, level["weight"] = _step_noise(float(level["sigma"] * level["zoom"]), noise_blur)
+    _pool_cells(cells, ratio / MEAN_SMALLER_CURVATURE, space.spreads[level["cell_start"] :])
+    arguments, bands = (
+        (space, index, plane, larger, SEED_Z / ratio),
+        row_chunks(plane.shape, workers),
     )
+    return join_rows(map_chunks(lambda *band: _list_seeds(*arguments, *band), bands, workers))
 
 
-def build_scale_space(
-    pyramid: list[Octave], least_z: float, workers: int
-) -> tuple[ScaleSpace, Array]:
+def build_scale_space(pyramid: list[Octave], workers: int) -> tuple[ScaleSpace, Array]:
     """Each octave blurred by 1 and by √2 of its pixels, and the seeds from which lines are traced."""
     octaves = [octave for octave in pyramid for _ in range(2)]
+    heights, widths = np.array([octave.plane.shape for octave in octaves]).T
     levels = np.zeros(len(octaves), LEVEL)
-    heights, widths = levels["height"], levels["width"] = np.array(
-        [octave.plane.shape for octave in octaves]
-    ).T
-    levels["cell_width"] = -(-widths // CELL)
+    levels["height"], levels["width"], levels["cell_width"] = heights, widths, -(-widths // CELL)
     starts = offsets_of(heights * widths)
     cell_starts = offsets_of(-(-heights // CELL) * levels["cell_width"])
     levels["start"], levels["cell_start"] = starts[:-1], cell_starts[:-1]
     levels["zoom"] = [1 / octave.scale for octave in octaves]
-    levels["sigma"] = np.sqrt(2) ** np.arange(len(levels))
+    levels["sigma"] = 2 ** (np.arange(len(levels)) / 2)
     space = ScaleSpace(levels, np.empty(starts[-1], np.float32), np.empty(cell_starts[-1]))
-    planes = np.split(space.values, starts[1:-1])
-    seeds = []
+    seeds, plane = [], pyramid[0].plane
     for index, octave in enumerate(octaves):
-        shape = octave.plane.shape
-        source = planes[index - 1].reshape(shape) if index % 2 else octave.plane
-        blur(read_only(source), octave.valid_pixels, workers, planes[index].reshape(shape))
-        seeds.append(_measure_level(space, index, octave.noise.blur, least_z, workers))
+        source = read_only(plane if index % 2 else octave.plane)
+        plane = space.values[starts[index] : starts[index + 1]].reshape(source.shape)
+        blur(source, octave.valid_pixels, workers, plane)
+        seeds.append(_measure_level(space, index, plane, octave.noise.blur, workers))
     return space, join_rows(seeds)
-
-
-@kernel
-def _sample(space: ScaleSpace, levels: Array, points: Array, values: Floats) -> None:
-    for k in range(len(levels)):
-        level = space.levels[levels[k]]
-        for j in range(points.shape[1]):
-            values[k, j] = value_at(space.values, level, to_level(level, points[k, j]))
-
-
-def sample(space: ScaleSpace, levels: Array, points: Array) -> Floats:
-    """The image at points x + iy. All of `points[k]` are read at `levels[k]`."""
-    values = np.empty(points.shape)
-    rows = len(points), math.prod(points.shape[1:])
-    _sample(space, levels.astype(np.int64), points.reshape(rows), values.reshape(rows))
-    return values
