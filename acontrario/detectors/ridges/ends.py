@@ -62,7 +62,7 @@ def find_ends(
     falls = _fall(centre, own["background"])
     # At a round end the edges stop short of the middle. At a square one, or at the border, they do not.
     lead = (falls - _fall((left + right) / 2, own["background"])) * stride
-    is_square = (own["width"] > THINNEST_SQUARE) & (lead < 0.035 * own["width"])
+    is_square = (own["width"] > THINNEST_SQUARE) & (lead < 0.025 * own["width"])
     is_square |= np.isnan(centre[np.arange(len(own)), (falls + 1).astype(int).clip(0, STRIDES - 1)])
     tips = (falls - behind) * stride
     tips = np.where(

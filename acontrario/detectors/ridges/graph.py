@@ -37,9 +37,10 @@ def _contact_cost(end: Array, last: Array, side: int, other: Array, place: compl
     )
     if not is_reached or larger > MOST_SCALE_RATIO * min(sigma, other["sigma"]):
         return np.inf
-    is_tip = place != other["point"]  # at a crossing, the line that is crossed comes first
+    # A stroke that was cut at an earlier line joins that line, rather than its own other half.
+    is_later = last["touches"][side] and other["path"] >= last["path"]
     aside = max(abs(offset.imag) - other["sigma"] / 2, 0.0)
-    return float(aside + 0.2 * abs(offset.real) + 2 * sigma * is_tip)
+    return float(aside + 0.2 * abs(offset.real) + 3 * sigma * is_later)
 
 
 @kernel

@@ -74,8 +74,11 @@ def _first_guess(samples: Floats, sigma: float, bar: Floats) -> None:
 @subkernel
 def _linearize(
     samples: Floats, sigma: float, blur: float, bar: Floats, rows: Floats, system: Floats
-) -> None:
-    """The normal equations of one bar, made triangular, so that the last is of the blur alone."""
+) -> float:
+    """The normal equations of one bar, made triangular, so that the last is of the blur alone.
+
+    Returns by how much χ² would fall at this blur.
+    """
     base, rise, fall, centre, half = bar[BASE], bar[RISE], bar[FALL], bar[CENTRE], bar[HALF]
     sharpness = 1 / blur
     for k in range(len(samples)):
@@ -101,8 +104,10 @@ def _linearize(
         weight = variance / (deviation * sigma) ** 2
         system[i, i] += weight
         system[i, RESIDUAL] += weight * (usual * sigma - bar[i])
+    explained = 0.0
     for i in range(BLUR):
         system[i, i] = 1 / (system[i, i] + 0.002 * (i <= FALL))  # a side may have no pixel
+        explained += system[i, RESIDUAL] ** 2 * system[i, i]
         for row in range(i + 1, RESIDUAL):
             factor = system[i, row] * system[i, i]
             for j in range(row, 7):
@@ -110,6 +115,7 @@ def _linearize(
     # A bar that fits badly, as at a junction, has little say in the blur.
     system[BLUR, BLUR] /= variance
     system[BLUR, RESIDUAL] /= variance
+    return float(explained / variance)
 
 
 @subkernel
@@ -155,9 +161,9 @@ def _fit_bars(
         blur = USUAL_BLUR[0] * scale
         for _ in range(MOST_ITERATIONS):
             weight = 1 / (USUAL_BLUR[1] * scale) ** 2
-            pull = (USUAL_BLUR[0] * scale - blur) * weight
+            pull, explained = (USUAL_BLUR[0] * scale - blur) * weight, 0.0
             for k in range(size):
-                _linearize(
+                explained += _linearize(
                     samples[k, : counts[k]], sigmas[k], blur, bars[first + k], rows, systems[k]
                 )
                 weight, pull = weight + systems[k, BLUR, BLUR], pull + systems[k, BLUR, RESIDUAL]
@@ -166,7 +172,7 @@ def _fit_bars(
             for k in range(size):
                 moved += _improve(systems[k], change, sigmas[k], bars[first + k]) / size
             blur += change
-            if moved < SETTLED:
+            if moved < SETTLED or explained + pull * change < size / 2:  # or the rest is noise
                 break
 
 

@@ -208,7 +208,7 @@ def _step_noise(sigma: float, noise_blur: float) -> tuple[float, float]:
     def second_difference(spacing: float) -> float:
         return 6 - 8 * correlation(spacing) + 2 * correlation(2 * spacing)
 
-    halves = [correlation(k * STEP_LENGTH / 2 * sigma) for k in range(24)]
+    halves = [correlation(k * STEP_LENGTH / 2 * sigma) for k in range(12)]
     variance = second_difference(SIDE * sigma) / 4 * (1 + halves[1]) / 2
     return math.sqrt(variance / second_difference(1)), (1 + halves[1]) / (2 * sum(halves) - 1)
 

@@ -10,13 +10,10 @@ from ...geometry.tangents import unit_tangents
 from .scale_space import HEADINGS, SIDE, STEP_LENGTH, ScaleSpace, sample
 from .tracing import POINT_PLACES, POINTS_PER_STEP
 
-# Gaps and ends are read an octave finer than the line, where they are sharper.
-FINER = 2
+FINER = 3  # gaps and ends are read this many levels below the line's, where they are sharper
 LOOK_BACK = 8  # points, for the height that a gap falls from
-GAP_FALL, GAP_NOISE = (
-    0.6,
-    5.0,
-)  # a gap loses this share of the height, and this many times the noise
+# A gap loses this share of the height, and this many times the noise.
+GAP_FALL, GAP_NOISE = 0.6, 4.0
 
 POINT = np.dtype(
     [(name, np.complex128) for name in ("point", "tangent")]

@@ -12,6 +12,7 @@ from .evidence import MOST_TURN, Model, line_z, normalizers, raw_gain
 from .scale_space import (
     DIRECTIONS,
     HEADINGS,
+    SEED_Z,
     STEP_LENGTH,
     ScaleSpace,
     spread_at,
@@ -102,7 +103,9 @@ def _next_level(search: Search, step: Array, recent: float) -> int:
     spread = spread_at(
         space.spreads, space.levels[own], to_level(space.levels[own], step["middle"])
     )
-    best, best_z = own, 3.0
+    best, best_z = own, SEED_Z
+    if step["contrast"] < spread:
+        return own
     for index in range(max(own - 1, 0), min(own + 2, len(space.levels))):
         level = space.levels[index]
         middle = to_level(level, step["middle"])
@@ -142,7 +145,8 @@ def _advance(search: Search, tree: Array, start: int, stop: int, level: int, lea
     for index in range(start, stop):
         parent, step["parent"] = tree[index], index
         joint = parent["middle"] + _half(levels, parent)
-        # Go straight on, then turn each way for as long as that gains more.
+        # Go straight on, then turn each way for as long as that gains more, or a strong line is lost.
+        lost = parent["gain"] - PATIENCE
         turn, straight, previous = 0, 0.0, 0.0
         while True:
             step["heading"] = unsigned(parent["heading"] + turn + DIRECTIONS) % unsigned(DIRECTIONS)
@@ -156,7 +160,7 @@ def _advance(search: Search, tree: Array, start: int, stop: int, level: int, lea
                 least = max(least, step["score"] - BEAM_DEPTH)
             if turn == 0:
                 turn, straight, previous = 1, gain, gain
-            elif abs(turn) < MOST_TURN and gain > previous:
+            elif abs(turn) < MOST_TURN and (gain > previous or max(gain, straight) < lost):
                 turn, previous = turn + (1 if turn > 0 else -1), gain
             elif turn > 0:
                 turn, previous = -1, straight
