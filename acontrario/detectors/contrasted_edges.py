@@ -6,54 +6,74 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._compute.arrays import Array, Complexes, Floats, Integers
+from .._compute.arrays import Array, Complexes, Floats, Integers, offsets_of
 from .._compute.checks import positive
-from .._compute.jit import kernel
-from .._compute.threads import count_workers
-from ..geometry.sampling import IMAGE_DELTA, cut_pieces, sample, take_census
-from ..image.checking import CheckedImage, check_image
+from .._compute.jit import kernel, subkernel, unsigned
+from .._compute.threads import count_workers, join_rows
+from ..geometry.pieces import cut_pieces, list_pieces, vertex_indices
+from ..geometry.sampling import IMAGE_DELTA, Samples, map_samples, prepare_sampling
+from ..image.checking import check_image
+from ..image.quantization import ROUNDING
 from ..nfa.runs import maximal_runs
 from ..results.curves import Curves
 from ..topographic_map.level_lines import level_lines_of
 
+DROPPED_BITS = 15  # of a norm as a float32, which leaves bins that are under 0.4% wide
+# A level line winds about a clump of noise within this many independent samples.
+# `benchmarks/false_alarms.py` finds it: it is the least that keeps every noise silent.
+CLUMP = 4
+
+
+@subkernel
+def _gradient_norm(image: Floats, x: int, y: int) -> float:
+    """In the cell of four pixels whose first is (x, y). It is NaN if one of them is missing."""
+    top, bottom, left, right = unsigned(y), unsigned(y + 1), unsigned(x), unsigned(x + 1)
+    falling = image[bottom, right] - image[top, left]
+    rising = image[top, right] - image[bottom, left]
+    return math.sqrt((falling * falling + rising * rising) / 2)
+
 
 @kernel
-def _key_cells(image: Floats, keys: Integers) -> int:
-    """For each cell of four pixels, the bits of its gradient norm as a float32, then its index.
-
-    Such keys sort by norm, many times faster than an argsort. Flat cells and those with a missing
-    pixel get no key. Returns the number of keys.
-    """
+def _count_norms(image: Floats, histogram: Integers) -> None:
     height, width = image.shape
-    count = 0
     for y in range(height - 1):
         for x in range(width - 1):
-            falling, rising = image[y + 1, x + 1] - image[y, x], image[y, x + 1] - image[y + 1, x]
-            norm = np.float32(math.sqrt((falling * falling + rising * rising) / 2))
-            keys[count] = np.int64(np.float32(norm).view(np.int32)) << 32 | y * width + x
-            count += int(norm > 0)
-    return count
+            norm = _gradient_norm(image, x, y)
+            if norm == norm:
+                histogram[np.float32(norm).view(np.int32) >> DROPPED_BITS] += 1
 
 
 @kernel
-def _shares_at(
-    keys: Integers, population: int, height: int, width: int, vertices: Complexes, p: Floats
-) -> None:
-    """For each vertex, the share of the population whose norm is at least that of its cell."""
-    at_least, weaker = np.zeros(height * width, np.int32), 0
-    for k in range(len(keys)):
-        weaker = k if keys[k] >> 32 != keys[weaker] >> 32 else weaker
-        at_least[keys[k] & 0xFFFFFFFF] = len(keys) - weaker
-    for k in range(len(p)):
-        x, y = min(int(vertices[k].real), width - 2), min(int(vertices[k].imag), height - 2)
-        count = at_least[y * width + x]
-        p[k] = count / population if count else math.inf
+def _norms_at(image: Floats, vertices: Complexes, norms: Array) -> None:
+    height, width = image.shape
+    for k, vertex in enumerate(vertices):
+        x, y = min(int(vertex.real), width - 2), min(int(vertex.imag), height - 2)
+        norm = _gradient_norm(image, x, y)
+        norms[k] = norm if norm == norm else 0
 
 
-def _population(image: CheckedImage, non_zero: int) -> int:
-    """All the gradients of a mask are on its outline, which stands out only against flat pixels."""
-    two_values = np.count_nonzero(image.counts == 0) + np.count_nonzero(image.counts == 255)
-    return max(image.valid_pixels, non_zero) if two_values == image.valid_pixels else non_zero
+def _probabilities(image: Floats, published: bool) -> Floats:
+    """For each bin of gradient norms, the share of cells that reach it; inf for no contrast."""
+    histogram = np.zeros(1 << 31 - DROPPED_BITS, np.int64)
+    _count_norms(image, histogram)
+    histogram[0] *= not published
+    p = np.cumsum(histogram[::-1])[::-1] / max(histogram.sum(), 1)
+    # Rounding alone makes a step of one count.
+    weakest = np.float32(0 if published else ROUNDING / 2)
+    p[: 1 + (weakest.view(np.int32) >> DROPPED_BITS)] = np.inf
+    return p
+
+
+def _independent_samples(vertices: Complexes, counts: Integers, spacing: float) -> Floats:
+    """How many samples of each run count, if noise is independent at this spacing.
+
+    A line that winds about one clump of noise meets the same pixels again and again. So a run counts
+    no more than twice the distance that it reaches beyond a clump.
+    """
+    starts = offsets_of(counts)[:-1]
+    centres = np.add.reduceat(vertices, starts) / counts
+    diameters = 2 * np.maximum.reduceat(abs(vertices - np.repeat(centres, counts)), starts)
+    return np.minimum(counts * IMAGE_DELTA / spacing, 2 * (diameters / spacing - CLUMP))
 
 
 def contrasted_edges(
@@ -62,16 +82,30 @@ def contrasted_edges(
     epsilon: float = 1.0,
     levels: Sequence[float] | Array | None = None,
     step: float | None = None,
+    published: bool = False,
     mask: ArrayLike | None = None,
     workers: int | None = None,
 ) -> Curves:
     """Find the pieces of level lines along which the gradient is too strong to be chance.
 
-    Samples are 2 px apart. A piece of n samples whose weakest gradient norm is reached by a share p
-    of the image's non-zero gradients has NFA = (number of pieces) p^n. In an image of two values, p is
-    a share of all the gradients. `levels`, `step` and `mask`
-    are those of `level_lines`. The result has `log_nfa`, `levels`, `sample_counts`, `contrasts` (that
-    weakest norm, in the image's units per pixel) and `sources`, which index those level lines.
+    Samples are 2 px apart. If a share p of the image's gradients are as strong as a piece's weakest,
+    and n of its samples are independent, it has NFA = (number of pieces) p^n.
+
+    Parameters
+    ----------
+    image, levels, step, mask, workers
+        As for `level_lines`.
+    epsilon
+        How many false detections noise may give, on average.
+    published
+        Take every sample to be independent, and p among the non-zero gradients, as the authors do.
+        That finds dozens of edges in white noise, and none in a drawing.
+
+    Returns
+    -------
+    Curves
+        With `log_nfa`, `levels`, `sample_counts`, `contrasts` (the weakest gradient norm, in the
+        image's units per pixel) and `sources`, which index the level lines.
 
     References
     ----------
@@ -84,37 +118,39 @@ def contrasted_edges(
     >>> contrasted_edges(image, levels=[10]).lengths > 60
     array([ True])
     """
-    epsilon, workers = positive("epsilon", epsilon), count_workers(workers)
+    epsilon, threads = positive("epsilon", epsilon), count_workers(workers)
     checked = check_image(image, mask)
-    lines = level_lines_of(checked, levels, step, workers)
-    census = take_census(lines, IMAGE_DELTA, workers)
-    samples = sample(census, 2, workers)
+    lines = level_lines_of(checked, levels, step, threads)
+    sampling = prepare_sampling(lines, IMAGE_DELTA, None, threads)
+    chosen, counts = sampling.count_samples()
+    tests = int(np.where(lines.closed[chosen], counts**2, (counts + 1) * (counts + 2) // 2).sum())
+    log_tests, log_epsilon = math.log10(max(tests, 1)), math.log10(epsilon)
+    p = _probabilities(checked.counts, published)
+    spacing = max(IMAGE_DELTA, lines.statistics["noise_spacing"])
 
-    keys, p = np.empty(checked.counts.size, np.int64), np.empty(len(samples.vertices))
-    keys = keys[: _key_cells(checked.counts, keys)]
-    keys.sort()
-    population = _population(checked, len(keys))
-    _shares_at(keys, population, *checked.shape, samples.vertices, p)
+    def find(samples: Samples) -> Array:
+        norms = np.empty(len(samples.vertices), np.float32)
+        _norms_at(checked.counts, samples.vertices, norms)
+        items = p[norms.view(np.int32) >> DROPPED_BITS]
+        runs = maximal_runs(items, samples.offsets, samples.closed, log_tests, log_epsilon, 1)
+        curves, firsts, counts = runs["curve"], runs["first"], runs["count"]
+        along = vertex_indices(samples, curves, firsts, counts)
+        if not published:
+            independent = _independent_samples(samples.vertices[along], counts, spacing)
+            runs["log_nfa"] = log_tests + independent * np.log10(runs["p"])
+        whole_loop = samples.closed[curves] & (counts == np.diff(samples.offsets)[curves] - 1)
+        pieces = list_pieces(sampling, samples, runs, firsts, counts - 1 + whole_loop)
+        pieces["samples"] = counts
+        pieces["value"] = np.minimum.reduceat(norms[along], offsets_of(counts)[:-1])
+        return pieces[(counts > 1) & (runs["log_nfa"] <= log_epsilon)]  # one sample is no curve
 
-    sizes = np.where(lines.closed, census.counts, census.counts + 1)
-    tests = int(np.where(lines.closed, sizes**2, sizes * (sizes + 1) // 2).sum())
-    log_tests = math.log10(max(tests, 1))
-    runs = maximal_runs(p, samples.offsets, samples.closed, log_tests, math.log10(epsilon), workers)
-    runs = runs[runs["count"] > 1]  # one sample is no curve
-    whole_loop = samples.closed[runs["curve"]] & (
-        runs["count"] == sizes[samples.curves[runs["curve"]]]
-    )
-    weakest = keys[len(keys) - np.rint(runs["p"] * population).astype(np.int64)] >> 32
+    pieces = join_rows(map_samples(find, sampling, 2, threads))
     return cut_pieces(
-        lines,
-        census,
-        samples,
-        runs,
-        runs["first"].copy(),
-        runs["first"] + runs["count"] - 1 + whole_loop,
-        sample_counts=runs["count"].copy(),
-        contrasts=weakest.astype(np.int32).view(np.float32).astype(np.float64) * checked.scale.unit,
+        sampling,
+        pieces,
+        sample_counts=pieces["samples"].copy(),
+        contrasts=pieces["value"] * checked.scale.unit,
         kind="contrasted edges",
-        parameters={"epsilon": epsilon} | lines.parameters,
+        parameters={"epsilon": epsilon, "published": bool(published)} | lines.parameters,
         statistics={"subcurves": tests},
     )

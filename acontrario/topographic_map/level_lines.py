@@ -10,7 +10,8 @@ from .._compute.arrays import Array, Complexes, Floats, Integers, as_pairs, offs
 from .._compute.checks import positive
 from .._compute.threads import count_workers, curve_chunks, map_chunks, row_chunks
 from ..image.checking import CheckedImage, check_image
-from ..image.quantization import extremes, robust_range
+from ..image.resolution import measure_image_noise
+from ..image.quantization import EXTREME_SHARE, ROUNDING, extremes
 from ..results.curves import Curves
 from .tracing import (
     MOST_POINTS_PER_CELL,
@@ -54,15 +55,49 @@ def _requested_levels(levels: ArrayLike | None, step: float | None, image: Check
     return step * (math.floor(low / step) + np.arange(1.0, math.ceil((high - low) / step) + 2))
 
 
+def _robust_range(image: CheckedImage) -> tuple[float, float]:
+    """Without the few extreme pixels. All are ranked, so that a flipped image has the same range."""
+    ignored = min(max(int(EXTREME_SHARE * image.valid_pixels), 8), image.valid_pixels // 50)
+    if ignored:
+        values = np.partition(image.counts, image.valid_pixels - 1 - ignored, axis=None)  # NaN last
+        high, lower = (
+            values[image.valid_pixels - 1 - ignored],
+            values[: image.valid_pixels - ignored],
+        )
+        lower.partition(ignored)
+        if lower[ignored] < high:
+            return float(lower[ignored]), float(high)
+    return extremes(image.counts.ravel())
+
+
+def _even_levels(image: CheckedImage) -> Floats:
+    low, high = _robust_range(image)
+    shares = (np.arange(DEFAULT_LEVELS) + 0.5) / DEFAULT_LEVELS - 0.5
+    # A pixel on a level counts as above it, in the negative too. Drawing the levels in avoids such ties.
+    return (low + high) / 2 + (high - low) * (1 - 1e-7) * shares if low < high else np.empty(0)
+
+
+def _levels_between_labels(image: CheckedImage) -> Floats:
+    """The fewest levels that part every two neighbouring labels, however close their numbers."""
+    pairs = []
+    for counts in (image.counts, image.counts.T):
+        border = abs(counts[1:] - counts[:-1]) > 0
+        pairs.append(np.sort([counts[1:][border], counts[:-1][border]], axis=0))
+    lows, highs = np.hstack(pairs)
+    levels = [-math.inf]
+    for pair in np.unique(highs + 1j * lows).tolist():  # in order of the higher label
+        if pair.imag >= levels[-1]:
+            levels.append(pair.real - min(image.step, pair.real - pair.imag) / 2)
+    return np.array(levels[1:])
+
+
 def _choose_levels(
     levels: ArrayLike | None, step: float | None, image: CheckedImage
 ) -> tuple[Floats, Floats]:
     """The levels in the image's units, and in counts."""
     origin, unit, whole = image.scale
     if levels is None and step is None:
-        low, high = robust_range(image.counts.ravel())
-        shares = (np.arange(DEFAULT_LEVELS) + 0.5) / DEFAULT_LEVELS
-        counts = low + (high - low) * shares if low < high else np.empty(0)
+        counts = _levels_between_labels(image) if image.step > 1 else _even_levels(image)
         return origin + unit * counts, counts
     values = _requested_levels(levels, step, image)
     with np.errstate(over="ignore"):
@@ -121,17 +156,18 @@ def _trace_levels(
             (MOST_POINTS_PER_CELL + 1) * crossings[start:stop].sum() + 1, np.complex128
         )
         most = crossings[start:stop].max()
-        ends, indices = trace(
+        ends, indices, rises = trace(
             framed, ranks.ravel(), levels, (start, stop), seeds, starts, most, points
         )
         points.resize(ends[-1] if len(ends) else 0, refcheck=False)
-        return points, np.diff(ends, prepend=0), indices
+        return points, np.diff(ends, prepend=0), indices, rises
 
     parts = map_chunks(
         trace_chunk, curve_chunks(offsets_of(crossings), workers, grain=1 << 13), workers
     )
     counts = np.concatenate([part[1] for part in parts])
     indices = np.concatenate([part[2] for part in parts])
+    rises = np.concatenate([part[3] for part in parts])
     bounds = offsets_of([len(part[0]) for part in parts])
     points = np.empty(bounds[-1], np.complex128)
 
@@ -140,21 +176,35 @@ def _trace_levels(
         parts[part][0].resize(0, refcheck=False)
 
     map_chunks(move, [(part, part + 1) for part in range(len(parts))], workers)
-    return as_pairs(points), offsets_of(counts), indices
+    return as_pairs(points), offsets_of(counts), indices, rises
 
 
 def level_lines_of(
     image: CheckedImage, levels: ArrayLike | None, step: float | None, workers: int
 ) -> Curves:
     values, counts = _choose_levels(levels, step, image)
+    low, high = extremes(image.counts.ravel())
+    noise = measure_image_noise(image, high - low, workers)
     if len(counts) and min(image.shape) > 1:
-        points, offsets, indices = _trace_levels(image, counts, workers)
+        points, offsets, indices, rises = _trace_levels(image, counts, workers)
     else:
-        points, offsets, indices = np.empty((0, 2)), offsets_of([]), np.empty(0, np.int64)
+        points, offsets, indices, rises = (
+            np.empty((0, 2)),
+            offsets_of([]),
+            np.empty(0, np.int64),
+            np.empty(0),
+        )
     return Curves(
         points,
         offsets,
         levels=values[indices],
+        contrasts=rises * np.float64(image.scale.unit),
+        statistics={
+            "noise_sigma": noise.sigma * image.scale.unit,
+            "noise_blur": noise.blur,
+            "noise_spacing": noise.spacing,
+            "quantization": ROUNDING * image.scale.unit if image.step == 1 else 0.0,
+        },
         kind="level lines",
         parameters={"levels": values.tolist()},
         copy=False,

@@ -31,6 +31,7 @@ class _Level(NamedTuple):
     values: Floats
     ranks: Array
     width: int
+    rounded_step: float  # the largest step up to this level that is drawn without its corners
 
 
 class _Batch(NamedTuple):
@@ -38,6 +39,7 @@ class _Batch(NamedTuple):
 
     codes: Integers
     shares: Floats  # of the way from the dark pixel to the bright one
+    rises: Floats  # from the dark pixel to the bright one
     crossings: Complexes
     cells: (
         Complexes  # in the cell ahead, the image's slope along y where the line enters and leaves
@@ -206,7 +208,7 @@ def _place(level: _Level, codes: Integers, batch: _Batch) -> None:
         dark, heading = codes[k] >> 2, codes[k] & 3
         forward, right = _forward(heading, width), _forward(heading + 1, width)
         low, high = values[unsigned(dark)], values[unsigned(dark + right)]
-        batch.shares[k] = (level.value - low) / (high - low)
+        batch.shares[k], batch.rises[k] = (level.value - low) / (high - low), high - low
         corner = dark + min(forward, 0) + min(right, 0)
         at_left = values[unsigned(corner + width)] - values[unsigned(corner)]
         at_right = values[unsigned(corner + width + 1)] - values[unsigned(corner + 1)]
@@ -227,7 +229,10 @@ def _place(level: _Level, codes: Integers, batch: _Batch) -> None:
         )
         cells[k] = complex(*slopes)
         moves = abs(step.real) + abs(step.imag) > SAME_POINT
-        batch.steps[k] = np.int32(moves) + np.int32(_bends(step, *slopes))
+        # Along a plateau that is on the level, the hyperbolas are the corners of a staircase.
+        on_plateau = (batch.shares[k] == 1) & (batch.shares[k + 1] == 1)
+        rounded = on_plateau & (max(batch.rises[k], batch.rises[k + 1]) <= level.rounded_step)
+        batch.steps[k] = np.int32(moves) + np.int32(_bends(step, *slopes) & (not rounded))
 
 
 @subkernel
@@ -262,18 +267,26 @@ def trace(
     starts: Integers,
     most_crossings: int,
     points: Complexes,
-) -> tuple[Integers, Integers]:
-    """Write the lines of a range of levels into `points`. Returns each line's end, and its level's index."""
+) -> tuple[Integers, Array, Array]:
+    """Write the lines of a range of levels into `points`.
+
+    Returns each line's end, the index of its level, and the mean rise between the pixels it parts.
+    """
     values, width = image.reshape(-1), image.shape[1]
     met = np.zeros(len(values), np.bool_)
     size, most_lines = most_crossings + BATCH + 1, starts[chunk[1]] - starts[chunk[0]] + 1
     codes, bounds = np.empty(size, np.int64), np.zeros(BATCH + 2, np.int64)
     crossings, cells = np.empty(size, np.complex128), np.empty(size, np.complex128)
-    batch = _Batch(codes, np.empty(size), crossings, cells, np.empty(size, np.int32))
-    ends, indices = np.empty(most_lines, np.int64), np.empty(most_lines, np.int64)
+    batch = _Batch(
+        codes, np.empty(size), np.empty(size), crossings, cells, np.empty(size, np.int32)
+    )
+    ends, indices = np.empty(most_lines, np.int64), np.empty(most_lines, np.int32)
+    rises = np.empty(most_lines, np.float32)
     count = lines = walked = 0
     for index in range(chunk[0], chunk[1]):
-        level = _Level(levels[index], index, values, ranks, width)
+        # Cutting a corner would cross the line of a level that is less than a quarter step below.
+        apart = index == 0 or levels[index] - levels[index - 1] > 0.25
+        level = _Level(levels[index], index, values, ranks, width, 1.0 * apart)
         for at in range(starts[index], starts[index + 1]):
             seed = seeds[at]
             upward, dark, comes_again = seed & 3 == UP, unsigned(seed >> 2), False
@@ -289,6 +302,9 @@ def trace(
                 for line in range(walked):
                     end = _draw(batch, bounds[line], bounds[line + 1], points, count)
                     ends[lines], indices[lines] = end, index
+                    first, last = bounds[line], bounds[line + 1]
+                    last -= codes[first] == codes[last - 1] and last > first + 1
+                    rises[lines] = batch.rises[first:last].sum() / (last - first)
                     lines, count = lines + (end > count), end
                 walked = 0
-    return ends[:lines].copy(), indices[:lines].copy()
+    return ends[:lines].copy(), indices[:lines].copy(), rises[:lines].copy()

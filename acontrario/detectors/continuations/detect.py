@@ -2,122 +2,162 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..._compute.arrays import Array, Floats, as_pairs
-from ..._compute.checks import non_negative, one_of, positive
-from ..._compute.jit import kernel
-from ..._compute.threads import count_workers
-from ...geometry.sampling import IMAGE_DELTA, Census, Samples, cut_pieces, sample, take_census
+from ..._compute.arrays import Array, Complexes, Floats, Integers, as_pairs
+from ..._compute.checks import non_negative, one_of, positive, whole_number
+from ..._compute.threads import count_workers, join_rows
+from ...geometry.pieces import cut_pieces, inherited_columns, list_pieces, vertex_indices
+from ...geometry.sampling import IMAGE_DELTA, Samples, Sampling, map_samples, prepare_sampling
 from ...nfa.runs import fewest_items, maximal_runs
 from ...results.breakings import Breakings
 from ...results.curves import Curves, as_curves
-from . import clearing
-from .fast.gaps import GapTest, new_gap_test, raw_breakings
+from .fast import clearing, clusters
+from .fast.gaps import GapTest, find_breakings, new_gap_test
+from .paper import NO_PRECISION, theta_max
 
-PRECISION = 0.1  # radians
-NO_PRECISION = 1e-9  # keeps the NFA of an exactly straight run finite
+PRECISION, COARSEST_PRECISION = 0.1, 2.0  # radians
 FIXED_ANGLES = {"corrected": 2, "published": 0}
+IMAGE_SCALES, TRACK_SCALES, MOST_SCALES = 4, 5, 16
+FINEST_DELTA = 0.75 * IMAGE_DELTA
+CLUSTER_STEPS, CLUSTER_SHARE = 6, 0.11
+NOISE_STATISTICS = ("noise_sigma", "noise_blur", "noise_spacing", "quantization")
 
 AnyCurves = Curves | Sequence[ArrayLike] | Array
 
 
-class Problem(NamedTuple):
-    """The checked arguments that both detectors share."""
+class Settings(NamedTuple):
+    """The arguments that both detectors share, checked and with their defaults resolved."""
 
-    given: Curves
-    census: Census
-    parameters: dict[str, Any]
-    workers: int
+    epsilon: float
+    delta: float
+    max_step: float | None
+    max_angle: float
+    precision: Any  # an angle, or "auto" for one that follows the noise
+    exponent: str
+    published: bool
 
     @property
-    def statistics(self) -> dict[str, int]:
-        counts = self.census.counts
-        return {"samples": int(counts.sum()), "subcurves": int(counts @ counts)}  # Ns and Nc
+    def finest_precision(self) -> float:
+        return PRECISION if self.precision == "auto" else float(self.precision)
 
 
 def right_angle_limit(delta: float) -> float:
-    """Section 4: the turning that a right angle shows at least, once interpolated and sampled."""
-    return math.acos(min(1 / (2 * positive("delta", delta)), 1))
+    """The turning that a right angle shows at least, once interpolated and sampled (Section 4).
+
+    Parameters
+    ----------
+    delta
+        The sample length δ, in pixels.
+
+    Returns
+    -------
+    float
+        arccos(1/2δ), in radians.
+
+    Examples
+    --------
+    >>> round(right_angle_limit(2), 2)
+    1.32
+    """
+    return theta_max(positive("delta", delta))
 
 
-def pose(
-    curves: AnyCurves,
-    epsilon: float = 1.0,
-    delta: float | None = None,
-    max_angle: float | None = None,
-    precision: Any = "auto",
-    exponent: str | None = None,
-    workers: int | None = None,
-    published: bool = False,
-) -> Problem:
-    if precision == "auto":
-        precision = None if published else PRECISION
+def _check_angle(name: str, angle: Any) -> float:
+    if not non_negative(name, angle) < math.pi:
+        raise ValueError(f"{name} must be in radians, under π, not {angle}")
+    return float(angle)
+
+
+def _check_arguments(
+    given: Curves,
+    workers: int,
+    *,
+    epsilon: float,
+    delta: float | None,
+    max_step: float | None,
+    max_angle: float | None,
+    precision: Any,
+    exponent: str | None,
+    published: bool,
+) -> tuple[Sampling, Settings]:
+    if delta is None and published and given.in_pixels:
+        delta = IMAGE_DELTA
+    sampling = prepare_sampling(given, delta, max_step, workers)
+    if max_angle is None:
+        in_pixels = sampling.delta if given.in_pixels else IMAGE_DELTA
+        max_angle = theta_max(in_pixels if published else min(in_pixels, IMAGE_DELTA))
+    if not isinstance(precision, str):
+        precision = max(_check_angle("precision", precision or 0), NO_PRECISION)
+    elif one_of("precision", precision, ["auto"]) and published:
+        precision = NO_PRECISION
+    elif given.contrasts is None or "noise_sigma" not in given.statistics:
+        precision = PRECISION
     if exponent is None:
         exponent = "published" if published else "corrected"
-    given, workers = as_curves(curves), count_workers(workers)
-    census = take_census(given, delta, workers)
-    if max_angle is None:
-        max_angle = right_angle_limit(
-            census.delta
-            if published and given.in_pixels
-            else min(census.delta, IMAGE_DELTA)
-            if given.in_pixels
-            else IMAGE_DELTA
-        )
-    for name, angle in (("max_angle", max_angle), ("precision", precision or 0)):
-        if not non_negative(name, angle) < math.pi:
-            raise ValueError(f"{name} must be in radians, under π, not {angle}")
-    parameters = {
-        "epsilon": positive("epsilon", epsilon),
-        "delta": census.delta,
-        "max_angle": float(max_angle),
-        "precision": max(float(precision or 0), NO_PRECISION),
-        "exponent": one_of("exponent", exponent, FIXED_ANGLES),
-        "published": bool(published),
-    }
-    return Problem(given, census, parameters, workers)
-
-
-@kernel
-def _probabilities(turnings: Floats, precision: float, max_angle: float, p: Floats) -> None:
-    """θ/π, the chance that a random walk turns no more; infinite where no continuation may pass."""
-    for k in range(len(p)):
-        p[k] = max(turnings[k], precision) / math.pi if turnings[k] <= max_angle else math.inf
-
-
-def analyse(
-    problem: Problem, run_epsilon: float, gap_epsilon: float | None
-) -> tuple[Samples, Array | None, Array]:
-    """The samples, the raw breakings if asked for, and the continuations between those of ε = 1."""
-    settings, workers = problem.parameters, problem.workers
-    log_samples, log_subcurves = (
-        math.log10(max(count, 1)) for count in problem.statistics.values()
+    return sampling, Settings(
+        positive("epsilon", epsilon),
+        sampling.delta,
+        sampling.max_step,
+        _check_angle("max_angle", max_angle),
+        precision,
+        one_of("exponent", exponent, FIXED_ANGLES),
+        bool(published),
     )
-    fewest = fewest_items(log_subcurves, math.log10(run_epsilon), settings["precision"] / math.pi)
-    test: GapTest | None = None
-    if gap_epsilon is not None:
-        fixed = FIXED_ANGLES[settings["exponent"]]
-        test = new_gap_test(
-            settings["delta"], settings["precision"], fixed, log_samples, math.log10(gap_epsilon)
-        )
-        fewest = min(fewest, test.shortest)
-    samples = sample(problem.census, fewest, workers)
 
-    p = np.empty(len(samples.turnings))
-    _probabilities(samples.turnings, settings["precision"], settings["max_angle"], p)
-    rows = None if test is None else raw_breakings(samples, test, workers)
-    if rows is not None:
-        sure = rows["log_nfa"] <= 0
-        curves, firsts = rows["curve"][sure], rows["sample"][sure]
-        p[clearing.vertex_indices(samples, curves, firsts, np.full(len(curves), 2))] = np.inf
-    runs = maximal_runs(
-        p, samples.offsets, samples.closed, log_subcurves, math.log10(run_epsilon), workers
-    )
-    return samples, rows, runs
+
+def _count_tests(sampling: Sampling) -> dict[str, int]:
+    """The paper's Ns and Nc."""
+    counts = sampling.count_samples()[1]
+    return {"samples": int(counts.sum()), "subcurves": int(counts @ counts)}
+
+
+def _precisions(sampling: Sampling, samples: Samples, settings: Settings) -> Floats:
+    """For each curve, the angle to which the direction of a sample is known."""
+    if settings.precision != "auto":
+        return np.full(len(samples.curves), settings.precision)
+    lines, delta = sampling.given, sampling.delta
+    sigma, blur, spacing, quantization = (lines.statistics[name] for name in NOISE_STATISTICS)
+    # A change of grey level moves a line by change / |∇u|. Rounding may move both ends of a sample.
+    change = 2 * quantization
+    if delta < spacing or sampling.smoothing:  # otherwise, δ alone makes the noise a random walk
+        correlation = math.exp(-((delta / (2 * blur)) ** 2)) if blur else 0.0
+        averaged = max(delta / spacing, 1)
+        change = max(change, sigma * math.sqrt(2 * (1 - correlation) / averaged))
+    contrasts = np.maximum(lines.contrasts[sampling.sources(samples.curves)], 1e-300)
+    return np.clip(change / delta / contrasts, PRECISION, COARSEST_PRECISION)
+
+
+def _search(
+    sampling: Sampling,
+    samples: Samples,
+    settings: Settings,
+    test: GapTest | None,
+    subcurves: int,
+    epsilon: float,
+) -> tuple[Any, Array]:
+    """The breakings, if there is a test for them, and the continuations between those of ε = 1."""
+    precisions, rows = _precisions(sampling, samples, settings), None
+    p = np.maximum(samples.turnings, np.repeat(precisions, np.diff(samples.offsets))) / math.pi
+    p[samples.turnings > settings.max_angle] = np.inf
+    if test is not None:
+        rows = find_breakings(sampling.curves, samples, precisions, test)
+        curves, firsts = (rows[name][rows["log_nfa"] <= 0] for name in ("curve", "sample"))
+        p[vertex_indices(samples, curves, firsts, np.full(len(curves), 2))] = np.inf
+    log_tests = math.log10(max(subcurves, 1))
+    return rows, maximal_runs(p, samples.offsets, samples.closed, log_tests, math.log10(epsilon), 1)
+
+
+def _fewest_samples(
+    settings: Settings, test: GapTest | None, subcurves: int, epsilon: float
+) -> int:
+    """No curve of fewer samples has a meaningful continuation or breaking."""
+    log_tests = math.log10(max(subcurves, 1))
+    fewest = fewest_items(log_tests, math.log10(epsilon), settings.finest_precision / math.pi)
+    return fewest if test is None else min(fewest, test.shortest)
 
 
 def good_continuations(
@@ -125,8 +165,9 @@ def good_continuations(
     *,
     epsilon: float = 1.0,
     delta: float | None = None,
+    max_step: float | None = None,
     max_angle: float | None = None,
-    precision: Any = "auto",
+    precision: float | Literal["auto"] | None = "auto",
     exponent: str | None = None,
     split: bool = True,
     published: bool = False,
@@ -145,21 +186,30 @@ def good_continuations(
     epsilon
         How many false detections random walks may give in all, on average.
     delta
-        The sample length. The default is 2 px for curves from an image, and for others twice the
-        90th percentile of the spacing of their points.
+        The sample length. For curves from an image, the default is 2 px, or the distance over which
+        the image's noise is correlated if that is longer. A contour from a coarse scale counts it in
+        that scale's pixels. For other curves, it is about twice the spacing of their points.
+    max_step
+        A longer step is a gap in the recording, and a lone point that far out is left out. The
+        default is 2δ where δ comes from the spacing of the points, and otherwise no limit.
     max_angle
         No piece turns by more, in radians. The default keeps right angles out.
     precision
-        Smaller angles count as this one. 0 or None is the paper's setting, which fails on pixel grids.
+        Smaller angles count as this one: by default 0.1 radians. 0 or None is the paper's setting,
+        which fails on pixel grids.
     exponent, split
-        With `split`, no piece runs across a breaking; see `breakings` for `exponent`. Without, this
-        is Definition 3 alone.
+        With `split`, no piece runs across a breaking of the same δ; see `breakings` for `exponent`.
+        Without, this is Definition 3 alone.
+    published
+        Take the paper's settings as defaults: δ = 2 px, no precision, its `max_angle` and exponent.
+    workers
+        The number of threads. The default is every core.
 
     Returns
     -------
     Curves
-        With `log_nfa`, `sources`, `sample_counts`, `thetas` (at least the precision), and the
-        `levels` of level lines.
+        With `log_nfa`, `sources`, `sample_counts` and `thetas` (at least the precision). The columns
+        of the given curves, such as `levels` or your own, follow their pieces.
 
     References
     ----------
@@ -174,22 +224,67 @@ def good_continuations(
     >>> good.sources, good.lengths.round()
     (array([1]), array([40.]))
     """
-    problem = pose(curves, epsilon, delta, max_angle, precision, exponent, workers, published)
-    samples, _, runs = analyse(problem, epsilon, 1.0 if split else None)
-    counts = np.minimum(runs["count"] + 1, np.diff(samples.offsets)[runs["curve"]] - 1)
-    return cut_pieces(
-        problem.given,
-        problem.census,
-        samples,
-        runs,
-        runs["first"] - 1,
-        runs["first"] - 1 + counts,
-        sample_counts=counts,
-        thetas=runs["p"] * math.pi,
-        kind="good continuations",
-        parameters=problem.parameters | {"split": bool(split)},
-        statistics=problem.statistics,
+    threads = count_workers(workers)
+    sampling, settings = _check_arguments(
+        as_curves(curves),
+        threads,
+        epsilon=epsilon,
+        delta=delta,
+        max_step=max_step,
+        max_angle=max_angle,
+        precision=precision,
+        exponent=exponent,
+        published=published,
     )
+    tests, fixed = _count_tests(sampling), FIXED_ANGLES[settings.exponent]
+    test = new_gap_test(settings.finest_precision, fixed, tests["samples"], 1) if split else None
+
+    def find(samples: Samples) -> Array:
+        runs = _search(sampling, samples, settings, test, tests["subcurves"], epsilon)[1]
+        counts = np.minimum(runs["count"] + 1, np.diff(samples.offsets)[runs["curve"]] - 1)
+        pieces = list_pieces(sampling, samples, runs, runs["first"] - 1, counts)
+        pieces["value"] = runs["p"] * math.pi
+        return pieces
+
+    fewest = _fewest_samples(settings, None, tests["subcurves"], epsilon)
+    pieces = join_rows(map_samples(find, sampling, fewest, threads))
+    return cut_pieces(
+        sampling,
+        pieces,
+        sample_counts=pieces["samples"].copy(),
+        thetas=pieces["value"].copy(),
+        kind="good continuations",
+        parameters=settings._asdict() | {"split": bool(split)},
+        statistics=tests,
+    )
+
+
+def _breakings_at_scale(
+    sampling: Sampling, settings: Settings, test: GapTest, subcurves: int, clear: bool, workers: int
+) -> Array:
+    def find(samples: Samples) -> tuple[Array, Complexes, Complexes]:
+        rows, runs = _search(sampling, samples, settings, test, subcurves, 1)
+        firsts, counts = rows["sample"] - rows["size"], 2 * rows["size"] + 2
+        on_pieces = vertex_indices(samples, rows["curve"], firsts, counts)
+        on_runs = vertex_indices(samples, runs["curve"], runs["first"] - 1, runs["count"] + 2)
+        rows["curve"] = samples.curves[rows["curve"]]
+        return rows, samples.vertices[on_pieces], samples.vertices[on_runs]
+
+    fewest = _fewest_samples(settings, test, subcurves, 1)
+    found = map_samples(find, sampling, fewest, workers)
+    rows, pieces, continuations = map(join_rows, zip(*found, strict=True))
+    del found
+    return clearing.clear(rows, pieces, continuations, settings.published) if clear else rows
+
+
+def _levels_needed(lines: Curves) -> int:
+    """How many levels must report a corner: those that span well over rounding, and over shading."""
+    quantization = lines.statistics.get("quantization")
+    levels = np.unique(lines.levels) if quantization and lines.levels is not None else []
+    if len(levels) < 2:
+        return 1
+    span = max(CLUSTER_STEPS * quantization, CLUSTER_SHARE * np.ptp(levels))
+    return min(math.ceil(span / np.median(np.diff(levels)) - 1e-6), len(levels))
 
 
 def breakings(
@@ -197,12 +292,15 @@ def breakings(
     *,
     epsilon: float = 1.0,
     delta: float | None = None,
+    scales: int | None = None,
+    max_step: float | None = None,
     max_angle: float | None = None,
-    precision: Any = "auto",
+    precision: float | Literal["auto"] | None = "auto",
     exponent: str | None = None,
     clear: bool = True,
     drop_isolated: bool = False,
     merge: bool | None = None,
+    min_levels: int | None = None,
     published: bool = False,
     workers: int | None = None,
 ) -> Breakings:
@@ -213,19 +311,36 @@ def breakings(
 
     Parameters
     ----------
-    curves, epsilon, delta, max_angle, precision
+    curves, epsilon, delta, max_step, max_angle, precision, workers
         As for `good_continuations`.
+    scales
+        How many sample lengths to try: δ, 2δ, 4δ... A blurred or noisy corner needs a long one. The
+        default is 3 in an image and 5 on a track, but 1 if `delta` is given or nothing is merged.
     exponent
-        "corrected" is 2l - 2, since two of the angles define the range. "published" is the paper's
-        2l, which gives dozens of false corners in noise.
+        "corrected", the default, is 2l - 2, since two of the angles define the range. "published"
+        is the paper's 2l, which gives dozens of false corners in noise.
     clear
         Apply Section 6.2: keep a breaking only near a good continuation or another breaking, and
         drop the terminators that point into a good continuation.
     drop_isolated
         Drop those with no other within δ/2, as in Figure 15. A single curve has only isolated ones.
     merge
-        Report each corner once, where its sides meet. Otherwise every sample of every curve reports
-        its own, on the curve.
+        Report each corner once, where its sides meet, which is the default. Among level lines, a
+        corner must then be reported at several levels, if several are given and Q is not 0. With
+        False, every sample of every curve reports its own, on the curve.
+    published
+        Take the paper's settings as defaults, with its clearing, one δ and no merging.
+
+    Returns
+    -------
+    Breakings
+        With `log_nfa`, `is_terminator`, `angles`, `directions` and `sizes`. `turns` is the signed
+        angle, positive from the x axis toward the y axis. `sources` is the curve that reports each
+        best, and `indices` that curve's nearest point. The columns of both follow.
+
+    References
+    ----------
+    Cao, Contrast Invariant Detection of Good Continuations, Corners and Terminators, 2002, Section 6.
 
     Examples
     --------
@@ -233,31 +348,71 @@ def breakings(
     >>> sorted((breakings(square, delta=2).points.round(2) + 0).tolist())
     [[0.0, 0.0], [0.0, 50.0], [50.0, 0.0], [50.0, 50.0]]
     """
-    problem = pose(curves, epsilon, delta, max_angle, precision, exponent, workers, published)
-    delta, merge = problem.census.delta, not published if merge is None else merge
-    samples, rows, runs = analyse(problem, 1.0, max(epsilon, 1.0))
-    assert rows is not None
-    rows = rows.take(np.argsort(rows["log_nfa"], kind="stable"))
-    if clear:
-        rows = clearing.clear(rows, samples, runs, delta, published)
+    threads, merge = count_workers(workers), bool(not published if merge is None else merge)
+    given = as_curves(curves)
+    if scales is None:
+        several = delta is None and merge and not published
+        scales = (IMAGE_SCALES if given.in_pixels else TRACK_SCALES) if several else 1
+    scales = whole_number("scales", scales, minimum=1, maximum=MOST_SCALES)
+    if delta is None and given.in_pixels and scales > 1:
+        delta = FINEST_DELTA
+    if min_levels is None:
+        min_levels = _levels_needed(given) if merge and not published else 1
+    min_levels = whole_number("min_levels", min_levels, minimum=1)
+    sampling, settings = _check_arguments(
+        given,
+        threads,
+        epsilon=epsilon,
+        delta=delta,
+        max_step=max_step,
+        max_angle=max_angle,
+        precision=precision,
+        exponent=exponent,
+        published=published,
+    )
+    samplings = [
+        sampling._replace(delta=sampling.delta * 2**k, smoothing=2 * (scales > 1))
+        for k in range(scales)
+    ]
+    tests = [_count_tests(each) for each in samplings]
+    samples = sum(each["samples"] for each in tests)
+    test = new_gap_test(
+        settings.finest_precision, FIXED_ANGLES[settings.exponent], samples, max(epsilon, 1)
+    )
+    rows = join_rows(
+        [
+            _breakings_at_scale(each, settings, test, counts["subcurves"], clear, threads)
+            for each, counts in zip(samplings, tests, strict=True)
+        ]
+    )
     if drop_isolated:
-        rows = clearing.drop_isolated(rows, delta)
+        rows = clearing.drop_isolated(rows)
     if merge:
-        rows = clearing.merge(rows, delta)
+        rows = rows.take(np.argsort(rows["log_nfa"], kind="stable"))
+        sources = sampling.sources(rows["curve"].copy())
+        levels = sources if given.levels is None else given.levels[sources]
+        deltas = sampling.deltas(rows["curve"])
+        rows = clusters.merge(rows, deltas, levels, min_levels, test.log_tests)
+    rows = rows.take(np.argsort(rows["log_nfa"], kind="stable"))
     rows = rows.compress(rows["log_nfa"] <= math.log10(epsilon))
-    given, sources = problem.given, problem.census.sources[samples.curves[rows["curve"]]]
-    steps = {"clear": bool(clear), "drop_isolated": bool(drop_isolated), "merge": bool(merge)}
+
+    sources, points = sampling.sources(rows["curve"].copy()), sampling.given_points(rows["point"])
+    steps = {"clear": bool(clear), "drop_isolated": bool(drop_isolated), "merge": merge}
+    columns = {
+        "is_terminator": rows["is_terminator"] > 0,
+        "angles": abs(rows["turn"]),
+        "turns": rows["turn"],
+        "sizes": rows["size"] * rows["delta"],
+        "log_nfa": rows["log_nfa"],
+        "directions": rows["direction"],
+        "indices": points - given.offsets[sources],
+    }
+    inherited = inherited_columns(given, sources, Breakings) | given._point_columns_at(points)
     return Breakings(
         as_pairs(rows["corner" if merge else "tip"].copy()),
-        is_terminator=rows["is_terminator"] > 0,
-        angles=rows["angle"].copy(),
-        sizes=rows["size"] * delta,
-        log_nfa=rows["log_nfa"].copy(),
-        sources=sources,
-        directions=np.angle(rows["outward"]),
-        levels=None if given.levels is None else given.levels[sources],
         kind="breakings",
-        parameters=problem.parameters | steps,
-        statistics=problem.statistics,
+        parameters=settings._asdict() | {"scales": scales, "min_levels": min_levels} | steps,
+        statistics=tests[0] | {"samples": samples},
+        **columns | {name: each for name, each in inherited.items() if name not in columns},
         **given.frame,
     )

@@ -36,7 +36,10 @@ FITTED_SAMPLES = 8  # at most, to find the direction of one side of a breaking
 
 
 class SampledCurve:
-    """Section 2.1: a curve C, cut into L samples of length δ. A loop's δ grows a little to fit it.
+    """Section 2.1: a curve C, cut into L samples of length δ.
+
+    The paper does not say where they start. Here an open curve has the same length left over at each
+    end. A loop's δ grows a little to fit it, and one sample is centred on its furthest point.
 
     Parameters
     ----------
@@ -58,10 +61,14 @@ class SampledCurve:
         self.L = int(self.arc[-1] / delta * (1 + 1e-9))
         self.closed = bool(len(self.points) > 2 and self.points[0] == self.points[-1])
         self.delta = self.arc[-1] / self.L if self.closed and self.L else delta
+        self.start = max(self.arc[-1] - self.L * self.delta, 0) / 2
+        if self.closed:
+            furthest = abs(self.points - self.points[1:].mean()).argmax()
+            self.start = (self.arc[furthest] + self.delta / 2) % self.delta
 
     def __call__(self, i: ArrayLike) -> Complexes:
-        """The points p_i, at arc length iδ."""
-        s = np.asarray(i) * self.delta
+        """The points p_i, at arc length iδ from the first."""
+        s = self.start + np.asarray(i) * self.delta
         return np.asarray(np.interp(s % self.arc[-1] if self.closed else s, self.arc, self.points))
 
     def theta(self, i: ArrayLike) -> Floats:

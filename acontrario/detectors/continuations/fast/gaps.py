@@ -1,43 +1,53 @@
 """Definitions 5 and 6: samples where the directions before and after leave a meaningful gap."""
 
+import cmath
 import math
 from typing import NamedTuple
 
 import numpy as np
 
-from ...._compute.arrays import Array, Complexes, Floats
+from ...._compute.arrays import Array, Complexes, Floats, Integers, as_complex
 from ...._compute.jit import kernel, subkernel, unsigned
-from ...._compute.threads import curve_chunks, join_rows, map_chunks
 from ....geometry.sampling import Samples
+from ....results.curves import Curves
+from ..paper import C0, FITTED_SAMPLES
 
-C0 = math.sqrt(5) / 2  # a stroke δ wide, with its two sides sampled half a δ out of step
-FITTED_SAMPLES = 8  # at most, on each side, to place a corner
 FURTHEST_CORNER = 3.0  # in δ, from the curve
 
-RAW_BREAKING = np.dtype(
-    [(name, np.int64) for name in ("curve", "sample", "size")]
-    + [("log_nfa", np.float64), ("angle", np.float64)]
-    + [(name, np.complex128) for name in ("tip", "corner", "outward")]
-    + [("is_terminator", np.int64)]
+BREAKING = np.dtype(
+    [
+        ("curve", np.int64),
+        ("sample", np.int32),
+        ("size", np.int32),  # the first l that is meaningful at ε = 1, or else the best
+        ("point", np.int64),  # the curve's nearest to `corner`
+        ("delta", np.float64),
+        ("log_nfa", np.float64),
+        ("turn", np.float64),  # signed
+        ("tip", np.complex128),  # on the curve
+        ("corner", np.complex128),  # where its sides meet
+        ("direction", np.float64),
+        ("width", np.float64),  # between its sides, if they do not meet
+        ("is_terminator", np.int64),
+    ]
 )
 
 
 class GapTest(NamedTuple):
-    delta: float
-    precision: float  # the least spread of a side
+    """What Definition 5 needs besides the curves."""
+
     fixed_angles: int  # those that define the interval, and so are not free: 2, or 0 as published
     log_tests: float  # log10 of Ns
     log_epsilon: float
     shortest: int  # no curve of fewer samples has a meaningful breaking
 
 
-def new_gap_test(
-    delta: float, precision: float, fixed_angles: int, log_tests: float, log_epsilon: float
-) -> GapTest:
+def new_gap_test(precision: float, fixed_angles: int, tests: int, epsilon: float) -> GapTest:
+    """The test for curves whose precision is no finer than the one given."""
+    log_tests, log_epsilon = math.log10(max(tests, 1)), math.log10(epsilon)
     # At best, both sides are straight and the gap is a whole turn.
     free_angles = (log_epsilon - log_tests) / math.log10(precision / (precision + math.pi))
     shortest = 2 * max(math.ceil((free_angles + fixed_angles) / 2 - 1e-9), 2) + 1
-    return GapTest(delta, precision, fixed_angles, log_tests, log_epsilon, shortest)
+    return GapTest(fixed_angles, log_tests, log_epsilon, shortest)
 
 
 @subkernel
@@ -50,7 +60,9 @@ def _vertex_at(vertices: Complexes, index: int) -> complex:
 
 
 @subkernel
-def _widen(directions: Floats, i: int, reach: int, test: GapTest) -> tuple[float, int, int]:
+def _widen(
+    directions: Floats, i: int, reach: int, precision: float, test: GapTest
+) -> tuple[float, int, int]:
     """Try each l around sample i. Returns the best log NFA, its l, and the first l with NFA <= 1."""
     count = len(directions) - 1
     turn = directions[count] - directions[0]  # only a loop reaches past its ends
@@ -71,7 +83,7 @@ def _widen(directions: Floats, i: int, reach: int, test: GapTest) -> tuple[float
         if 2 * l + 1 < test.shortest:
             continue
         gap = max(alpha_2 - beta_1, alpha_1 - beta_2)
-        spreads = max(beta_1 - alpha_1, test.precision) + max(beta_2 - alpha_2, test.precision)
+        spreads = max(beta_1 - alpha_1, precision) + max(beta_2 - alpha_2, precision)
         # r >= 1/2, and no complete loop. Once either fails, it fails for every larger l.
         if (gap < spreads) | (max(beta_1, beta_2) - min(alpha_1, alpha_2) >= 2 * math.pi):
             break
@@ -94,20 +106,19 @@ def _fit_side(vertices: Complexes, nearest: int, step: int, count: int) -> tuple
         offset = _vertex_at(vertices, nearest + step * k) - origin
         centre += offset
         direction += offset * (k - (count + skipped) / 2)
-    return origin + centre * (1 / (count + 1 - skipped)), direction * (
-        1 / (abs(direction) + 1e-300)
-    )
+    centre *= 1 / (count + 1 - skipped)
+    return origin + centre, direction * (1 / (abs(direction) + 1e-300))
 
 
 @subkernel
-def _describe(vertices: Complexes, i: int, best_l: int, delta: float, row: Array) -> None:
-    fitted = min(best_l, FITTED_SAMPLES)
+def _describe(vertices: Complexes, i: int, best_l: int, row: Array) -> None:
+    fitted, delta = min(best_l, FITTED_SAMPLES), row["delta"]
     on_back, back = _fit_side(vertices, i, -1, fitted)
     on_forth, forth = _fit_side(vertices, i + 1, 1, fitted)
     between = forth * back.conjugate()
     outward = -(back + forth)
     outward *= 1 / (abs(outward) + 1e-300)
-    # The tip is where the curve goes furthest out, between the sample's two vertices.
+    # A sample that goes round a tip reaches further out than its chord.
     middle, chord = (vertices[i] + vertices[i + 1]) * 0.5, abs(vertices[i + 1] - vertices[i])
     tip = middle + outward * (max(delta - chord, 0.0) / 2)
     widest = 0.0
@@ -116,36 +127,64 @@ def _describe(vertices: Complexes, i: int, best_l: int, delta: float, row: Array
     corner = on_back + back * (((on_forth - on_back).conjugate() * forth).imag / between.imag)
     row["is_terminator"] = widest <= C0 * delta
     sides_meet = abs(corner - tip) <= FURTHEST_CORNER * delta and not row["is_terminator"]
-    row["tip"], row["corner"], row["outward"] = tip, corner if sides_meet else tip, outward
-    row["angle"] = math.pi - abs(math.atan2(between.imag, between.real))
+    row["tip"], row["corner"] = tip, corner if sides_meet else tip
+    row["turn"] = math.atan2(-between.imag, -between.real)
+    row["direction"] = math.atan2(outward.imag, outward.real)
+    row["width"] = 0.0 if sides_meet else max(widest, 1e-300)
+
+
+@subkernel
+def _find_nearest_point(
+    points: Complexes, first: int, last: int, own: tuple[int, int], row: Array
+) -> None:
+    """Among the points from `first` to `last`, which may be across the start of the loop `own`.
+
+    If the sides do not meet, it is the point that goes furthest out, and the corner moves out as far.
+    """
+    period, least, outward = own[1] - own[0] - 1, np.inf, cmath.rect(1.0, row["direction"])
+    for k in range(first, last + 1 if first < last else last + period + 1):
+        index = k if k < own[1] else k - period
+        offset = (points[index] - row["corner"]) * outward.conjugate()
+        cost = -offset.real if row["width"] else offset.real**2 + offset.imag**2
+        if cost < least:
+            row["point"], least = index, cost
+    if row["width"]:
+        row["corner"] -= least * outward
 
 
 @kernel
-def _find(samples: Samples, test: GapTest, start: int, stop: int, rows: Array) -> int:
+def _find(
+    points: Complexes,
+    bounds: Integers,
+    samples: Samples,
+    precisions: Floats,
+    test: GapTest,
+    rows: Array,
+) -> int:
     total = 0
-    for curve in range(start, stop):
-        low, high, closed = (
-            samples.offsets[curve],
-            samples.offsets[curve + 1],
-            samples.closed[curve],
-        )
+    for curve, closed in enumerate(samples.closed):
+        low, high = samples.offsets[curve], samples.offsets[curve + 1]
         directions, count = samples.directions[low:high], high - low - 1
         for i in range(count):
             reach = (count - 1) >> 1 if closed else min(i, count - 1 - i)
             if 2 * reach + 1 < test.shortest:
                 continue
-            log_nfa, best_l, size = _widen(directions, i, reach, test)
+            log_nfa, best_l, size = _widen(directions, i, reach, precisions[curve], test)
             if log_nfa <= test.log_epsilon:
                 row = rows[total]
                 row["curve"], row["sample"], row["size"], row["log_nfa"] = curve, i, size, log_nfa
-                _describe(samples.vertices[low:high], i, best_l, test.delta, row)
+                row["delta"] = samples.deltas[curve]
+                _describe(samples.vertices[low:high], i, best_l, row)
+                first = samples.segments[low + (i - 1) % count]
+                last = samples.segments[low + (i + 1) % count + 1] + 1
+                own = bounds[samples.curves[curve]], bounds[samples.curves[curve] + 1]
+                _find_nearest_point(points, first, last, own, row)
                 total += 1
     return total
 
 
-def raw_breakings(samples: Samples, test: GapTest, workers: int) -> Array:
-    def find(start: int, stop: int) -> Array:
-        rows = np.empty(samples.offsets[stop] - samples.offsets[start], RAW_BREAKING)
-        return rows[: _find(samples, test, start, stop, rows)].copy()
-
-    return join_rows(map_chunks(find, curve_chunks(samples.offsets, workers), workers))
+def find_breakings(curves: Curves, samples: Samples, precisions: Floats, test: GapTest) -> Array:
+    """Every meaningful sample, as rows of `BREAKING` whose `curve` counts among the samples' own."""
+    rows = np.empty(len(samples.vertices), BREAKING)
+    count = _find(as_complex(curves.points), curves.offsets, samples, precisions, test, rows)
+    return rows[:count].copy()
