@@ -150,7 +150,7 @@ def test_detections_lie_on_their_source(camera):
     import shapely
 
     lines = ac.level_lines(camera[50:200, 150:300], step=20)
-    good = ac.good_continuations(lines)
+    good = ac.good_continuations(lines, delta=2)
     np.testing.assert_array_equal(good.levels, lines.levels[good.sources])
     for piece, source, count in zip(good, good.sources, good.sample_counts, strict=True):
         assert (
@@ -170,8 +170,8 @@ def test_the_published_settings_fail_in_noise():
     lines = ac.level_lines(scenes.noise("black and white", seed=0))
     assert len(ac.good_continuations(lines, precision=None)) > 1
     lines = ac.level_lines(scenes.noise("faint gaussian", seed=0))
-    assert len(ac.good_continuations(lines, delta=1)) > 1
-    assert len(ac.breakings(lines, exponent="published", clear=False)) > 1
+    assert len(ac.good_continuations(lines, delta=1, precision=0.1)) > 1
+    assert len(ac.breakings(lines, published=True, precision=0.1, clear=False)) > 1
 
 
 @pytest.mark.parametrize("sides", [3, 4, 5, 6])
@@ -217,34 +217,38 @@ def test_a_right_angle_is_no_good_continuation():
         assert len(good) == 2
 
 
-def test_contrasted_edges_equal_the_definition(camera):
-    image = camera[130:170, 250:290].astype(float)
-    lines, edges = ac.level_lines(image, step=40), ac.contrasted_edges(image, step=40)
+@pytest.mark.parametrize("published", [True, False])
+def test_contrasted_edges_equal_the_definition(camera, published):
+    image = camera[120:180, 240:300] + 0.0
+    lines = ac.level_lines(image, levels=np.arange(20.3, 255, 40))
+    edges = ac.contrasted_edges(image, levels=lines.parameters["levels"], published=published)
     gx = (np.diff(image, axis=1)[1:] + np.diff(image, axis=1)[:-1]) / 2
     gy = (np.diff(image, axis=0)[:, 1:] + np.diff(image, axis=0)[:, :-1]) / 2
-    norms, expected = np.sqrt(gx**2 + gy**2), []
-    sizes = lines.lengths // 2 + ~lines.closed
-    tests = np.where(lines.closed, sizes**2, sizes * (sizes + 1) / 2).sum()
-    for source in np.flatnonzero(lines.lengths >= 4):
-        at = paper.SampledCurve(lines[source], 2)
-        count, closed = at.L, at.closed
-        cells = (
-            at(np.arange(count + (not closed))).view(float).reshape(-1, 2).astype(int).clip(0, 38)
-        )
-        p = [(norms >= norms[y, x]).sum() / (norms > 0).sum() for x, y in cells]
-        runs = paper.maximal_meaningful(p, closed, tests, 1)
-        expected += [(source, n, log_nfa) for _, n, log_nfa in runs if n > 1]
-    assert expected
-    np.testing.assert_allclose(
-        rows_of(edges.sources, edges.sample_counts, edges.log_nfa), sorted(expected)
-    )
-    shares = [
-        (norms >= contrast * (1 - 1e-6)).sum() / (norms > 0).sum() for contrast in edges.contrasts
-    ]
-    np.testing.assert_allclose(
-        edges.sample_counts * np.log10(shares) + math.log10(tests),
-        edges.log_nfa,
-    )
+    exact = np.sqrt(gx**2 + gy**2)
+    mantissas, exponents = np.frexp(exact)
+    norms = np.ldexp(np.floor(512 * mantissas) / 512, exponents)  # nine significant bits
+    cells, weakest = ((norms > 0).sum(), 0) if published else (norms.size, 1)
+    spacing = max(2, lines.statistics["noise_spacing"])
+    curves = [paper.SampledCurve(line, 2) for line in lines]
+    tests = sum(C.L**2 if C.closed else math.comb(C.L + 2, 2) for C in curves if C.L)
+    expected = []
+    for source, C in enumerate(curves):
+        if C.L < 2:
+            continue
+        points = C(np.arange(C.L + (not C.closed)))
+        at = points.imag.astype(int).clip(0, 58), points.real.astype(int).clip(0, 58)
+        p = [(norms >= norm).sum() / cells if norm > weakest else np.inf for norm in norms[at]]
+        for first, n, log_nfa in paper.maximal_meaningful(p, C.closed, tests, 1):
+            run = (first + np.arange(n)) % len(p)
+            if not published:
+                diameter = 2 * abs(points[run] - points[run].mean()).max()
+                independent = min(2 * n / spacing, 2 * (diameter / spacing - 4))
+                log_nfa = math.log10(tests) + independent * math.log10(np.take(p, run).max())
+            if n > 1 and log_nfa <= 0:
+                expected.append((source, n, log_nfa, exact[at][run].min()))
+    assert len(expected) > 3 and edges.statistics["subcurves"] == tests
+    found = rows_of(edges.sources, edges.sample_counts, edges.log_nfa, edges.contrasts)
+    np.testing.assert_allclose(found, sorted(expected), rtol=1e-6)
 
 
 def test_best_per_pixel(camera):

@@ -263,7 +263,7 @@ def breakings(
 
     Examples
     --------
-    >>> hairpin = [(0, 0), (31, 0), (0, 0.5)]
+    >>> hairpin = [(0, 0), (31, 0), (0, 0.1)]
     >>> [(each.i, each.is_terminator) for each in breakings([hairpin], precision=0.1, fixed_angles=2)]
     [(15, True)]
     """
@@ -313,7 +313,7 @@ def clear(
 
     Examples
     --------
-    >>> curves = [[(0, 0), (31, 0), (0, 0.5)], [(33, 0), (80, 0)]]
+    >>> curves = [[(0, 0), (31, 0), (0, 0.1)], [(33, 0), (80, 0)]]
     >>> found = breakings(curves, precision=0.1)
     >>> len(found), len(clear(found, good_continuations(curves), 2))
     (1, 0)
