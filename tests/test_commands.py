@@ -64,10 +64,11 @@ def test_every_format_and_the_help(command, tmp_path, capsys):
 
 
 @pytest.mark.parametrize("command", COMMANDS)
-def test_each_option_is_an_argument_of_its_function(command):
+def test_the_options_are_the_arguments_of_the_functions(command):
     for step in COMMANDS[command].steps:
         arguments = inspect.signature(getattr(ac, step.function)).parameters
-        assert {option.name for option in step.options} <= set(arguments)
+        offered = set(list(arguments)[1:]) - {"mask", "workers", "candidates"}
+        assert {option.name for option in step.options} == offered
         assert step.takes_workers == ("workers" in arguments)
 
 

@@ -30,9 +30,14 @@ def _on_interrupt(handler: Any) -> Iterator[None]:
         signal.signal(signal.SIGINT, earlier)
 
 
-def _finishing_writes() -> contextlib.AbstractContextManager[None]:
-    """Ctrl-C raises here, so that the partial file is removed."""
-    return _on_interrupt(signal.default_int_handler)
+@contextlib.contextmanager
+def _writing() -> Iterator[None]:
+    """Here Ctrl-C removes the partial file before it ends the process."""
+    try:
+        with _on_interrupt(signal.default_int_handler):
+            yield
+    except KeyboardInterrupt:
+        signal.raise_signal(signal.SIGINT)
 
 
 def _say(subject: Path | Input, message: str, stream: Any = None) -> None:
@@ -62,7 +67,7 @@ def _deliver(outcome: Outcome, source: Input, target: Path, its_stamp: str) -> b
         _say(source, outcome.message)
         return False
     try:
-        with _finishing_writes():
+        with _writing():
             write_result(target, outcome.content, its_stamp)
     except OSError as error:
         _say(source, f"cannot write {target}: {error.strerror}")
@@ -101,7 +106,7 @@ def run_batch(
             return failures
         stamps = [stamp(settings, [each.location, *masks]) for each in inputs]
         with _alone_in(output):
-            with _finishing_writes():
+            with _writing():
                 targets = name_results(inputs, output, f".{task.command}.{task.format}", masks)
                 current = find_current(output, dict(zip(targets, stamps, strict=True)))
             skipped = current if skip_existing else set()

@@ -58,10 +58,11 @@ REGULARITY_OPTIONS = (
     EPSILON,
     Option("--delta", "sample length in pixels (default: chosen from the image)", type=float),
     Option("--max-angle", "largest turning of a good continuation, in radians", type=float),
-    Option("--precision", "smaller angles count as this one (default: 0.1)", type=float),
+    Option("--precision", "smaller angles count as this one (default: chosen)", type=float),
     Option(
         "--exponent", "of a breaking's NFA (default: corrected)", choices=("corrected", "published")
     ),
+    Option("--published", "use the paper's settings, with none of our additions"),
 )
 CONTINUATION_OPTIONS = (
     *REGULARITY_OPTIONS,

@@ -15,6 +15,15 @@ WIDGET = "application/vnd.jupyter.widget-view+json"
 WIDGET_NOTE = '<p class="note">In JupyterLab, this picture follows your sliders and mouse.</p>'
 
 
+def _typeset(tex: str, display: str) -> str:
+    try:
+        return convert(tex, display=display)
+    except (
+        Exception
+    ):  # its errors share no base class; a slip in one formula must not cost the site
+        return html.escape(f"${tex}$")
+
+
 class Renderer(IPythonRenderer):
     """Jupyter's Markdown, with MathML, which browsers draw by themselves, in place of TeX.
 
@@ -33,10 +42,10 @@ class Renderer(IPythonRenderer):
         return f'<h{level} id="{anchor}">{text}</h{level}>\n'
 
     def inline_math(self, body: str) -> str:
-        return convert(body)
+        return _typeset(body, "inline")
 
     def block_math(self, body: str) -> str:
-        return f'<span class="equation">{convert(body, display="block")}</span>'
+        return f'<span class="equation">{_typeset(body, "block")}</span>'
 
     def latex_environment(self, name: str, body: str) -> str:
         return self.block_math(f"\\begin{{{name}}}{body}\\end{{{name}}}")
