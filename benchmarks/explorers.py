@@ -1,51 +1,71 @@
-"""Milliseconds from moving each slider to its new picture, on a 512 x 512 photograph.
+"""How long the explorers keep a user waiting on a 12 Mpx photograph, in milliseconds.
 
-    python benchmarks/explorers.py
+    python benchmarks/explorers.py PHOTOGRAPH [EXPLORER ...]
 
-Each slider goes through up to 15 values across its range, with the others at their defaults. The
-time runs from the new value reaching the kernel to the encoded picture being set in the widget.
+The photograph is resized to 4000 x 3000. Each time runs from a request reaching the kernel to the
+encoded frame being set in the widget. The browser moves its last frame at once, without the kernel.
 """
 
+import sys
 import time
+from collections.abc import Callable
+from functools import partial
 
 import ipywidgets as widgets
 import numpy as np
+from PIL import Image
 
 from acontrario import lab
-from acontrario.lab.explorers.frame import Explorer
+from acontrario.lab.explorers.explorer import Explorer
+
+NAMES = ("contours", "operator", "continuations", "objects", "ridges", "sketch")
+ZOOMS = (0.16, 0.3, 0.6, 1, 4, 64)  # the first shows the whole picture
 
 
-def slider_times(explorer: Explorer, name: str) -> list[float]:
-    control, times = explorer.controls[name], []
-    if isinstance(control, widgets.SelectionSlider):
-        values = [value for _, value in control.options] * 2
-    elif isinstance(control, widgets.Checkbox):
-        values = [True, False] * 2
+def milliseconds(action: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    action()
+    return 1000 * (time.perf_counter() - start)
+
+
+def first_picture(explorer: Explorer, name: str) -> float:
+    """After one control is moved by a quarter of its range. It is then put back."""
+    control = explorer.controls[name]
+    if isinstance(control, widgets.Checkbox):
+        value = not control.value
+    elif hasattr(control, "options"):
+        value = control.options[max(len(control.options) // 4, 1)][1]
     else:
-        steps = np.linspace(0, (control.max - control.min) / control.step, 15).round()
-        values = (control.min + control.step * steps).tolist()
-    default = control.value
-    for value in [*values, default]:
-        frames, start = explorer.frames, time.perf_counter()
-        control.value = value
-        if explorer.frames > frames:
-            times.append(1000 * (time.perf_counter() - start))
-    return times
+        value = control.value + (control.max - control.min) // 4 // control.step * control.step
+        value = value if value != control.value else value + 2 * control.step
+    before = control.value
+    elapsed = milliseconds(partial(explorer.move, **{name: value}))
+    explorer.move(**{name: before})
+    return elapsed
+
+
+def first_pictures(explorer: Explorer) -> dict[str, float]:
+    return {name: first_picture(explorer, name) for name in explorer.controls if name != "image"}
 
 
 def main() -> None:
-    print("\n| Explorer | Image | Slowest control | Its median | Median of the others |")
+    photograph = np.asarray(Image.open(sys.argv[1]).convert("RGB").resize((4000, 3000)))
+    print(
+        "| Explorer | Pan or zoom, at worst | First picture: median | Slowest control | Whole image |"
+    )
     print("| --- | --- | --- | --- | --- |")
-    explorers = lab.explore_contours, lab.explore_operator, lab.explore_continuations
-    cases = [(make, image) for make in explorers for image in ("camera", "astronaut")]
-    for make, image in [*cases, (lab.explore_scale_space, None)]:
-        explorer = make(image)
-        names = [name for name in explorer.controls if name not in ("image", "upload")]
-        medians = {name: float(np.median(slider_times(explorer, name))) for name in names}
-        slowest = max(medians, key=medians.__getitem__)
-        worst, others = medians.pop(slowest), np.median(list(medians.values()))
+    for kind in sys.argv[2:] or NAMES:
+        explore = getattr(lab, f"explore_{kind}")
+        first_pictures(explore("coffee"))  # loads the kernels
+        explorer = explore(photograph)
+        whole = milliseconds(explorer.set)
+        views = [milliseconds(partial(explorer.look, 2000, 1500, zoom)) for zoom in ZOOMS[::-1]]
+        times = first_pictures(explorer)
+        explorer.set(image="text")  # so that nothing goes on in the background
+        slowest = max(times, key=times.__getitem__)
         print(
-            f"| `{make.__name__}` | {image or 'a walk'} | {slowest} | {worst:.0f} ms | {others:.0f} ms |"
+            f"| `explore_{kind}` | {max(views):.0f} | {np.median(list(times.values())):.0f} "
+            f"| {times[slowest]:.0f}, `{slowest}` | {whole:,.0f} |"
         )
 
 

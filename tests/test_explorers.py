@@ -264,7 +264,7 @@ def test_a_large_image_gets_a_preview_that_says_so(in_background, explore):
     explorer._worker.submit(gate.wait)
     explorer.move(image="text")
     try:
-        assert explorer.viewer.busy and "image/png" not in explorer._repr_mimebundle_()
+        assert explorer.viewer.busy and "image/png" in explorer._repr_mimebundle_()
         assert "Preview" in explorer.counts.value or not explorer.counts.value
         explorer.look(400, 100, zoom=20)
         explorer.move(image="coins")
@@ -272,7 +272,6 @@ def test_a_large_image_gets_a_preview_that_says_so(in_background, explore):
         gate.set()
     assert_equal(explorer.result, whole)
     assert not explorer.viewer.busy and "Preview" not in explorer.counts.value
-    assert "image/png" in explorer._repr_mimebundle_()
 
 
 @pytest.mark.parametrize("zoom", [0.5, 6])

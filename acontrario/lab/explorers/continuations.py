@@ -55,7 +55,7 @@ def explain_missed_continuation(
 
 
 class ContinuationExplorer(ImageExplorer):
-    PREVIEW_PIXELS = 60_000
+    PREVIEW_PIXELS = 100_000
 
     def __init__(self, image: ImageOrName) -> None:
         deltas = [*np.arange(1, 6, 0.25).tolist(), 6.0, 8.0, 12.0]

@@ -42,7 +42,7 @@ class ContourExplorer(ImageExplorer):
             **degrading_controls(),
             scale=slider("reduce", "Zooms the image out before the detection", 1, 1, 8, 0.25),
             tolerance=slider(
-                "arcs within", "Fits lines and arcs, within so many pixels", 0, 0, 3, 0.1
+                "arcs, px", "Fits lines and arcs, within so many pixels", 0, 0, 3, 0.1
             ),
             color=checkbox("colour edges", "Analyses two differences of colour too", True),
             candidates=checkbox("candidates", "Shows all edge curves of the finest scale"),

@@ -6,6 +6,7 @@ import math
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
@@ -133,15 +134,18 @@ class Explorer(widgets.VBox):
 
     def still(self) -> Image.Image:
         """The view with its legend and counts, as one picture."""
-        scene = self._wait().scene
+        self._wait()
+        return self._snapshot()
+
+    def _snapshot(self) -> Image.Image:
         with self._lock:
             picture, _, layers = self._draw()
-        return with_caption(picture.reduce(RATIO), layers, scene.counts)
+            return with_caption(picture.reduce(RATIO), layers, self._shown.scene.counts)
 
     def _repr_mimebundle_(self, **options: Any) -> dict[str, Any]:
-        """The widget, and a picture for pages that have no kernel, unless that means a wait."""
-        bundle = super()._repr_mimebundle_(**options) | {"text/plain": f"<{type(self).__name__}>"}
-        return bundle if self._shown.is_preview else bundle | {"image/png": as_png(self.still())}
+        """The widget, and a picture for the pages that have no kernel."""
+        still = {"image/png": as_png(self._snapshot()), "text/plain": f"<{type(self).__name__}>"}
+        return dict(super()._repr_mimebundle_(**options)) | still
 
     def move(self, **values: Any) -> None:
         """Move several controls, without waiting for a large image."""
@@ -177,8 +181,6 @@ class Explorer(widgets.VBox):
                 work()
             except Exception as error:
                 self._complain(error)
-                if not isinstance(error, REFUSALS):
-                    raise
             finally:
                 with self._lock:
                     if self._task is task:
@@ -191,6 +193,8 @@ class Explorer(widgets.VBox):
     def _complain(self, error: Exception) -> None:
         text = html.escape(str(error) or type(error).__name__)
         self.message.value = f'<p role="alert">{text}</p>'
+        if not isinstance(error, REFUSALS):
+            raise error
 
     def _whole(self, values: SimpleNamespace, script: Script) -> Shown:
         scene = self.compute(values, script)
@@ -229,8 +233,8 @@ class Explorer(widgets.VBox):
                 self._in_background(
                     "Computing the whole image", lambda: self._finish(values, source, outdated)
                 )
-            except REFUSALS as error:
-                self._show(Shown(Scene(), values, source), error)
+            except Exception as error:
+                self._fail(values, source, error)
             finally:
                 if self._task is None:
                     self.viewer.busy = ""
@@ -238,17 +242,17 @@ class Explorer(widgets.VBox):
     def _finish(self, values: SimpleNamespace, source: Source, outdated: threading.Event) -> None:
         outdated.wait(REST)
         try:
-            shown, refusal = (
-                self._whole(values, Script(source, lambda: not outdated.is_set())),
-                None,
-            )
-        except PostponedError:
-            return
-        except REFUSALS as error:
-            shown, refusal = Shown(Scene(), values, source), error
+            shown = self._whole(values, Script(source, lambda: not outdated.is_set()))
+            conclude = partial(self._show, shown)
+        except Exception as error:
+            conclude = partial(self._fail, values, source, error)
         with self._lock:
             if not outdated.is_set():
-                self._show(shown, refusal)
+                conclude()
+
+    def _fail(self, values: SimpleNamespace, source: Source, error: Exception) -> None:
+        self._show(Shown(Scene(), values, source))
+        self._complain(error)
 
     def _turn_to(self, source: Source) -> None:
         if source is not self._shown.source and source.picture is not None:
@@ -256,7 +260,7 @@ class Explorer(widgets.VBox):
             extent = source.picture.extent
             self.viewer.start_over(extent, source.picture.part(extent, min(900 / max(extent), 1)))
 
-    def _show(self, shown: Shown, refusal: Exception | None = None) -> None:
+    def _show(self, shown: Shown) -> None:
         """Replace all that is on screen, so that nothing of an earlier scene stays."""
         scene, self._shown, self._explanation = shown.scene, shown, Explanation()
         with self._holding():
@@ -270,8 +274,6 @@ class Explorer(widgets.VBox):
         self.details.value = scene.details or paragraphs(HINT)
         self.listing.value = f"<pre>{html.escape(shown.code)}</pre>"
         self.message.value = ""
-        if refusal is not None:
-            self._complain(refusal)
 
     def _draw(self) -> tuple[Image.Image, View, list[Layer]]:
         """The part of the scene that is in view, with its box and its layers."""
@@ -363,6 +365,6 @@ class Explorer(widgets.VBox):
         elif kind == "upload":
             try:
                 reply(more=self.receive_upload(**request, chunk=buffers[0]))
-            except REFUSALS as error:
-                self._complain(error)
+            except Exception as error:
                 reply(more=False)
+                self._complain(error)

@@ -84,7 +84,9 @@ class OperatorExplorer(ImageExplorer):
         super().__init__(
             image,
             curve=slider("curve", "The candidate, from the longest to the shortest", 0, 0, 100),
-            position=slider("along it, %", "The middle of the stretch", 50, 0, 100, 0.5),
+            position=slider(
+                "along it", "The middle of the stretch, in % of the curve", 50, 0, 100, 0.5
+            ),
             points=slider("points", "The length of the stretch", 25, 3, 120),
             width=widgets.SelectionSlider(options=widths, value=2.83, description="width"),
             gap=checkbox("gap of 1 px", "Leaves out the pixels next to the arc"),
