@@ -61,6 +61,18 @@ def mean_estimate(values: ArrayLike) -> Estimate:
 def proportion_estimate(successes: int, trials: int) -> Estimate:
     """A proportion, with Clopper and Pearson's exact interval.
 
+    Parameters
+    ----------
+    successes, trials
+        Counts of independent trials.
+
+    Returns
+    -------
+    Estimate
+        At 95%.
+
+    Examples
+    --------
     >>> print(proportion_estimate(0, 1000))
     0 (95%: 0 to 0.00368)
     """
@@ -70,7 +82,23 @@ def proportion_estimate(successes: int, trials: int) -> Estimate:
 
 
 def distances(points: Any, others: Any) -> Floats:
-    """From each point to the nearest of `others`. Either may be a result or an (n, 2) array."""
+    """From each point to the nearest of `others`.
+
+    Parameters
+    ----------
+    points, others
+        Each a result or an (n, 2) array.
+
+    Returns
+    -------
+    ndarray
+        One for each of `points`, infinite if there are no others.
+
+    Examples
+    --------
+    >>> distances([(3, 4)], [(0, 0), (20, 0)]).tolist()
+    [5.0]
+    """
     points, others = (
         np.reshape(getattr(each, "points", each), (-1, 2)) for each in (points, others)
     )
@@ -78,7 +106,25 @@ def distances(points: Any, others: Any) -> Floats:
 
 
 def agreement(points: Any, others: Any, *, tolerance: float) -> float:
-    """The share of `points` within `tolerance` of one of `others`; NaN if there are no points."""
+    """The share of `points` that are near one of `others`.
+
+    Parameters
+    ----------
+    points, others
+        Each a result or an (n, 2) array.
+    tolerance
+        The largest distance that is near.
+
+    Returns
+    -------
+    float
+        NaN if there are no points.
+
+    Examples
+    --------
+    >>> agreement([(0, 1), (0, 9)], [(0, 0)], tolerance=2)
+    0.5
+    """
     near = distances(points, others) <= tolerance
     return float(near.mean()) if near.size else math.nan
 
@@ -126,10 +172,27 @@ def overlap(
 
 
 def distinct_points(breakings: Breakings, *, radius: float) -> Floats:
-    """One (x, y) for each place, best first: a point hides the weaker ones within `radius`.
+    """Reduce breakings to one point for each place.
 
     The published method reports a corner once for each level line and sample. A score must count it
     once.
+
+    Parameters
+    ----------
+    breakings, radius
+        A breaking hides the less meaningful ones within that distance.
+
+    Returns
+    -------
+    ndarray
+        (n, 2), best first.
+
+    Examples
+    --------
+    >>> from acontrario import breakings
+    >>> square = [(0, 0), (50, 0), (50, 50), (0, 50), (0, 0)]
+    >>> len(distinct_points(breakings([square] * 3, delta=2, published=True), radius=5))
+    4
     """
     points = breakings.points[np.argsort(breakings.log_nfa, kind="stable")]
     tree, hidden, kept = KDTree(points), np.zeros(len(points), bool), []
@@ -141,7 +204,23 @@ def distinct_points(breakings: Breakings, *, radius: float) -> Floats:
 
 
 def best_time(function: Callable[[], Any], *, repeats: int = 3) -> float:
-    """The shortest of a few runs, in seconds."""
+    """The shortest of a few runs.
+
+    Parameters
+    ----------
+    function, repeats
+        What to call with no argument, and how often.
+
+    Returns
+    -------
+    float
+        Wall-clock seconds.
+
+    Examples
+    --------
+    >>> best_time(dict) >= 0
+    True
+    """
     times = []
     for _ in range(repeats):
         start = time.perf_counter()

@@ -17,7 +17,23 @@ _NEEDS = {"Canny": "Canny", "LSD": "createLineSegmentDetector", "EDPF": "ximgpro
 
 
 def available(peer: str) -> bool:
-    """Whether OpenCV is installed and has "Canny", "LSD" or "EDPF". If not, a line says so."""
+    """Whether a peer from OpenCV can run. If not, a line says that it is left out.
+
+    Parameters
+    ----------
+    peer
+        "Canny", "LSD" or "EDPF".
+
+    Returns
+    -------
+    bool
+        False without OpenCV, or for EDPF without its contributed modules.
+
+    Examples
+    --------
+    >>> available("Canny")
+    True
+    """
     name = _NEEDS[one_of("peer", peer, _NEEDS)]
     if find_spec("cv2") and hasattr(_opencv(), name):
         return True
@@ -37,14 +53,50 @@ def _grey_bytes(image: ArrayLike) -> Array:
 
 
 def canny(image: ArrayLike, *, low: float, high: float, sigma: float = 1.0) -> Booleans:
-    """OpenCV's Canny after a Gaussian blur. Thresholds are on the Sobel norm, 8 times the slope."""
+    """OpenCV's Canny, after a Gaussian blur.
+
+    Parameters
+    ----------
+    image
+        Grey or colour, of any dtype.
+    low, high
+        Thresholds on the Sobel norm, which is 8 times the slope.
+    sigma
+        Of the blur, in pixels.
+
+    Returns
+    -------
+    ndarray
+        True on the edges.
+
+    Examples
+    --------
+    >>> canny(np.tri(32), low=40, high=100).any().item()
+    True
+    """
     cv2 = _opencv()
     blurred = cv2.GaussianBlur(_grey_bytes(image), (0, 0), sigma)
     return np.asarray(cv2.Canny(blurred, low, high, L2gradient=True) > 0)
 
 
 def lsd(image: ArrayLike) -> Curves:
-    """OpenCV's Line Segment Detector, in the one mode that validates by NFA."""
+    """OpenCV's Line Segment Detector, in the one mode that validates by NFA.
+
+    Parameters
+    ----------
+    image
+        Grey or colour, of any dtype.
+
+    Returns
+    -------
+    Curves
+        Of two points each.
+
+    Examples
+    --------
+    >>> len(lsd(np.tri(64)))
+    1
+    """
     cv2, pixels = _opencv(), _grey_bytes(image)
     segments = cv2.createLineSegmentDetector(cv2.LSD_REFINE_ADV).detect(pixels)[0]
     # Its subsampling shifts every coordinate by -1/8 px.
@@ -54,6 +106,7 @@ def lsd(image: ArrayLike) -> Curves:
 
 
 def edpf_detector() -> Any:
+    """OpenCV's Edge Drawing in its parameter-free mode, to time without our conversions."""
     module = _opencv().ximgproc
     detector, parameters = module.createEdgeDrawing(), module.EdgeDrawing.Params()
     parameters.PFmode = True
@@ -62,7 +115,23 @@ def edpf_detector() -> Any:
 
 
 def edpf(image: ArrayLike) -> Curves:
-    """OpenCV's parameter-free Edge Drawing, which gives whole pixels."""
+    """OpenCV's parameter-free Edge Drawing.
+
+    Parameters
+    ----------
+    image
+        Grey or colour, of any dtype.
+
+    Returns
+    -------
+    Curves
+        Chains of whole pixels.
+
+    Examples
+    --------
+    >>> len(edpf(np.tri(64)))
+    1
+    """
     pixels, detector = _grey_bytes(image), edpf_detector()
     detector.detectEdges(pixels)
     chains = [np.reshape(chain, (-1, 2)) for chain in detector.getSegments()]
@@ -74,9 +143,24 @@ def edpf(image: ArrayLike) -> Curves:
 
 
 def harris(image: ArrayLike, *, sigma: float = 1.0, min_distance: int = 3) -> tuple[Floats, Floats]:
-    """scikit-image's Harris corners, as (x, y), and their responses as a share of the largest.
+    """scikit-image's Harris corners, with no threshold, so that any can be applied afterwards.
 
-    They come strongest first and with no threshold, so that any can be applied afterwards.
+    Parameters
+    ----------
+    image
+        Grey or colour, of any dtype.
+    sigma, min_distance
+        The smoothing, and the least distance between corners, in pixels.
+
+    Returns
+    -------
+    points, responses
+        (n, 2) whole pixels as (x, y), strongest first, and each response as a share of the largest.
+
+    Examples
+    --------
+    >>> len(harris(np.pad(np.ones((20, 20)), 20))[0])
+    4
     """
     from skimage.feature import corner_harris, peak_local_max
 

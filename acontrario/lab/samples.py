@@ -24,12 +24,38 @@ def _files() -> dict[str, Path]:
 
 
 def sample_names() -> list[str]:
+    """The names that `load_image` knows.
+
+    Returns
+    -------
+    list of str
+        In alphabetical order.
+
+    Examples
+    --------
+    >>> "camera" in sample_names()
+    True
+    """
     return list(_files())
 
 
 def load_image(image: str | os.PathLike[str], *, color: bool = False) -> Array:
-    """A sample by its name, or any file by its path. Grey, unless `color` keeps the file's colours.
+    """Read a sample by its name, or any file by its path.
 
+    Parameters
+    ----------
+    image
+        One of `sample_names()`, or a path.
+    color
+        Keep the file's colours, rather than convert it to grey.
+
+    Returns
+    -------
+    ndarray
+        (H, W), or with `color` as in the file. An 8-bit file stays 8-bit.
+
+    Examples
+    --------
     >>> load_image("coffee").shape, load_image("coffee", color=True).shape
     ((400, 600), (400, 600, 3))
     """
@@ -48,10 +74,22 @@ def load_image(image: str | os.PathLike[str], *, color: bool = False) -> Array:
 
 
 def load_photograph(image: str, *, side: int) -> Array:
-    """A sample or a file as 8-bit grey, so that a step between levels means the same for all.
+    """Read a picture as 8-bit grey, so that a step between levels means the same for all.
 
-    One with more than `side` pixels either way is zoomed out to that size, and a line says so.
+    Parameters
+    ----------
+    image
+        A sample's name, or a path.
+    side
+        A picture with more pixels either way is zoomed out to that size, and a line says so.
 
+    Returns
+    -------
+    ndarray
+        (H, W) uint8.
+
+    Examples
+    --------
     >>> load_photograph("coffee", side=300).shape
     coffee is reduced from 600 x 400 to 300 x 200 pixels.
     (200, 300)
@@ -67,8 +105,20 @@ def load_photograph(image: str, *, side: int) -> Array:
 
 
 def central_crop(image: Array, side: int) -> Array:
-    """The middle of the image, at most `side` pixels each way. Its values are unchanged.
+    """The middle of an image, to bound the cost of a slow search.
 
+    Parameters
+    ----------
+    image, side
+        The image, and the most pixels to keep each way.
+
+    Returns
+    -------
+    ndarray
+        A view.
+
+    Examples
+    --------
     >>> central_crop(np.zeros((400, 3000)), 640).shape
     (400, 640)
     """

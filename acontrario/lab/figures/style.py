@@ -20,6 +20,14 @@ PAGE_WIDTH = 7.2  # inches
 
 
 def use_style() -> None:
+    """Set matplotlib's colours, fonts and sizes to those of the gallery. `Report` calls it.
+
+    Examples
+    --------
+    >>> use_style()
+    >>> plt.rcParams["image.cmap"]
+    'gray'
+    """
     style: Any = {
         "axes.prop_cycle": plt.cycler(color=[BLUE, VERMILION, GREEN, ORANGE, PURPLE, SKY, BLACK]),
         "axes.spines.right": False,
@@ -42,14 +50,48 @@ def use_style() -> None:
 def plots(
     rows: int = 1, columns: int = 1, *, height: float = 2.6, **options: Any
 ) -> tuple[Figure, Any]:
-    """A page-wide grid of axes for graphs, each row `height` inches tall."""
+    """A page-wide grid of axes for graphs.
+
+    Parameters
+    ----------
+    rows, columns, height
+        The grid, and the height of each row in inches.
+    **options
+        For `matplotlib.pyplot.subplots`.
+
+    Returns
+    -------
+    figure, axes
+        As from `subplots`.
+
+    Examples
+    --------
+    >>> plots(1, 2)[1].shape
+    (2,)
+    """
     return plt.subplots(rows, columns, figsize=(PAGE_WIDTH, rows * height), **options)
 
 
 def panels(
     rows: int = 1, columns: int = 1, *, shape: tuple[int, ...] = (1, 1)
 ) -> tuple[Figure, Any]:
-    """A page-wide grid of axes for pictures of that (height, width), with room for titles."""
+    """A page-wide grid of axes for pictures, with room for titles.
+
+    Parameters
+    ----------
+    rows, columns, shape
+        The grid, and the (height, width) of a picture.
+
+    Returns
+    -------
+    figure, axes
+        As from `matplotlib.pyplot.subplots`.
+
+    Examples
+    --------
+    >>> panels(2, 3, shape=(400, 600))[1].shape
+    (2, 3)
+    """
     aspect = min(max(shape[0] / shape[1], 0.15), 2.0)
     return plots(rows, columns, height=(PAGE_WIDTH / columns - 0.1) * aspect + 0.3)
 
@@ -63,10 +105,30 @@ def show(
     fade: float | None = None,
     **style: Any,
 ) -> Axes:
-    """One panel: an image, results over it, or results on white if `image` is None.
+    """Draw one panel: an image, and results over it.
 
-    The image fades toward white under results, by `fade` if given. `window` is the (left, right,
-    top, bottom) to zoom on. `style` goes to each result's `plot`.
+    Parameters
+    ----------
+    ax, title
+        Where to draw, and the line above it.
+    image, *results
+        With no image, curves are black on white.
+    window
+        The (left, right, top, bottom) to zoom on, in pixels.
+    fade
+        How far the image fades toward white, from 0 to 1. By default it does so only under results.
+    **style
+        For each result's `plot`.
+
+    Returns
+    -------
+    Axes
+        `ax`.
+
+    Examples
+    --------
+    >>> show(panels()[1], np.eye(8), title="Diagonal").get_title()
+    'Diagonal'
     """
     if image is not None:
         fade = 0.4 * bool(results) if fade is None else fade
@@ -84,8 +146,22 @@ def show(
 
 
 def window_of(shape: Sequence[int], shares: Sequence[float]) -> tuple[float, float, float, float]:
-    """The (left, right, top, bottom) in pixels of a window given as shares of the image's sides.
+    """A window for `show`, from shares of an image's sides.
 
+    Parameters
+    ----------
+    shape
+        (height, width).
+    shares
+        Left, right, top and bottom, from 0 to 1.
+
+    Returns
+    -------
+    tuple
+        The same in pixels.
+
+    Examples
+    --------
     >>> window_of((100, 200), [0, 0.5, 0.5, 1])
     (-0.5, 99.5, 49.5, 99.5)
     """

@@ -56,7 +56,29 @@ def _as_floats(image: ArrayLike) -> Floats:
 def degrade(
     image: ArrayLike, *, blur: float = 0, noise: float = 0, scale: float = 1, seed: int = 0
 ) -> Floats:
-    """Any image blurred, then with Gaussian noise in its own units, then zoomed out by `scale`."""
+    """Blur an image, then add noise, then zoom out.
+
+    Parameters
+    ----------
+    image
+        Grey or colour, of any dtype.
+    blur, noise
+        The σ of the Gaussian blur, in pixels, and of the noise, in the image's units.
+    scale
+        The factor of `zoom_out`.
+    seed
+        Of the noise.
+
+    Returns
+    -------
+    ndarray
+        Floats in the image's units, with NaN where it is missing.
+
+    Examples
+    --------
+    >>> degrade(np.ones((40, 60)), blur=1, noise=0.1, scale=2).shape
+    (20, 30)
+    """
     pixels = _gaussian(_as_floats(image), blur)
     if noise:  # the same in every channel, so that grey gets all of it
         grain = np.random.default_rng(seed).normal(0, noise, pixels.shape[:2])
@@ -65,7 +87,25 @@ def degrade(
 
 
 def change_contrast(image: ArrayLike, *, gamma: float) -> Floats:
-    """Any image in grey, through a power law that keeps the ends of its range."""
+    """Put an image through a power law that keeps the ends of its range.
+
+    Parameters
+    ----------
+    image
+        Grey or colour, of any dtype.
+    gamma
+        The power. Over 1 darkens.
+
+    Returns
+    -------
+    ndarray
+        Float grey levels.
+
+    Examples
+    --------
+    >>> change_contrast([[0.0, 0.5, 1.0]], gamma=2).round(2).tolist()
+    [[0.0, 0.25, 1.0]]
+    """
     grey = to_grey(image)
     low, high = extremes(grey.reshape(-1))
     return low + (high - low) * ((grey - low) / (high - low)) ** gamma if high > low else grey

@@ -18,7 +18,25 @@ def regular_polygon(
     radius: float = 100,
     rotation: float = 0,
 ) -> Floats:
-    """The (sides, 2) vertices, for `paint`."""
+    """The vertices of a regular polygon, for `paint`.
+
+    Parameters
+    ----------
+    sides
+        Their number.
+    centre, radius, rotation
+        The circle through the vertices, and the direction of the first, in radians.
+
+    Returns
+    -------
+    ndarray
+        (sides, 2), as (x, y).
+
+    Examples
+    --------
+    >>> regular_polygon(4)[0].tolist()
+    [228.0, 128.0]
+    """
     angles = rotation + 2 * np.pi * np.arange(sides) / sides
     return np.column_stack([np.cos(angles), np.sin(angles)]) * radius + centre
 
@@ -38,7 +56,27 @@ def _distance_to_path(shape: Shape, path: Floats, reach: float) -> Floats:
 
 
 def paint(image: Floats, vertices: ArrayLike, value: float, *, blur: float = 0.6) -> Floats:
-    """A copy of the image with a filled polygon over it. Its corners are blurred as a lens would."""
+    """Fill a polygon. Its corners are blurred as a lens would.
+
+    Parameters
+    ----------
+    image
+        The grey ground, which is not changed.
+    vertices, value
+        The (n, 2) outline as (x, y), and its grey.
+    blur
+        The σ of the Gaussian, in pixels.
+
+    Returns
+    -------
+    ndarray
+        Float grey levels.
+
+    Examples
+    --------
+    >>> round(paint(np.zeros((256, 256)), regular_polygon(4), 90)[128, 128])
+    90
+    """
     from skimage.draw import polygon2mask
 
     fine, vertices = 5, np.asarray(vertices, np.float64)
@@ -59,7 +97,27 @@ def paint(image: Floats, vertices: ArrayLike, value: float, *, blur: float = 0.6
 def stroke(
     image: Floats, path: ArrayLike, value: float, *, width: float = 1.0, blur: float = 0.5
 ) -> Floats:
-    """A copy of the image with a pen stroke along an (n, 2) path."""
+    """Draw a pen stroke.
+
+    Parameters
+    ----------
+    image
+        The grey ground, which is not changed.
+    path, value
+        The (n, 2) centre line as (x, y), and the grey of the ink.
+    width, blur
+        The pen's width, and the σ of the Gaussian, in pixels.
+
+    Returns
+    -------
+    ndarray
+        Float grey levels.
+
+    Examples
+    --------
+    >>> round(stroke(np.zeros((20, 20)), [(2, 9), (17, 9)], 90, width=6)[9, 9])
+    90
+    """
     shape = image.shape[0], image.shape[1]
     distance = _distance_to_path(shape, np.asarray(path, np.float64), width / 2 + 8 * blur + 1)
     outer, inner = (
@@ -69,7 +127,23 @@ def stroke(
 
 
 def line_drawing(*, width: float = 1.5) -> Floats:
-    """A house, a sun and a hill in dark strokes on paper, 240 x 320."""
+    """A house, a sun and a hill in dark strokes on paper.
+
+    Parameters
+    ----------
+    width
+        The pen's, in pixels.
+
+    Returns
+    -------
+    ndarray
+        Float grey levels.
+
+    Examples
+    --------
+    >>> line_drawing().shape
+    (240, 320)
+    """
     x = np.linspace(15, 305, 100)
     paths: Sequence[ArrayLike] = (
         [(50, 170), (50, 105), (100, 55), (150, 105), (150, 170), (50, 170)],

@@ -11,13 +11,51 @@ NOISES = ("uniform", "gaussian", "faint gaussian", "black and white", "gaussian 
 
 
 def add_noise(image: ArrayLike, sigma: float, *, seed: int | np.random.Generator) -> Array:
-    """The image with Gaussian noise, rounded to uint8 as a camera would."""
+    """Add Gaussian noise, and round and clip as a camera would.
+
+    Parameters
+    ----------
+    image, sigma
+        The image, and the standard deviation, on a scale of 0 to 255.
+    seed
+        A number, or a NumPy generator.
+
+    Returns
+    -------
+    ndarray
+        uint8, of the same shape.
+
+    Examples
+    --------
+    >>> add_noise([[-5, 99.8, 300]], 0, seed=0).tolist()
+    [[0, 100, 255]]
+    """
     noisy = np.asarray(image) + np.random.default_rng(seed).normal(0, sigma, np.shape(image))
     return np.asarray(np.rint(noisy).clip(0, 255), np.uint8)
 
 
 def noise(kind: str, shape: Shape = (256, 256), *, seed: int | np.random.Generator) -> Array:
-    """A uint8 image of one of the `NOISES`."""
+    """An image of white noise.
+
+    Parameters
+    ----------
+    kind
+        One of `NOISES`. The Gaussian has σ = 30, the faint one 2, and the one over a gradient 12.
+    shape
+        (height, width).
+    seed
+        A number, or a NumPy generator.
+
+    Returns
+    -------
+    ndarray
+        uint8.
+
+    Examples
+    --------
+    >>> np.unique(noise("black and white", seed=0)).tolist()
+    [0, 255]
+    """
     random = np.random.default_rng(seed)
     match one_of("kind", kind, NOISES):
         case "uniform":
