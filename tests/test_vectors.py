@@ -68,6 +68,13 @@ def test_a_square_is_four_lines(rotation):
         assert lab.distances(vertices, square).max() < 0.2
 
 
+def test_an_arc_does_not_stand_for_a_step_behind_its_centre():
+    random = np.random.default_rng(0)
+    walks = list(np.cumsum(random.integers(-1, 2, (300, 15, 2)), axis=1))
+    chords = ac.vectorize(walks, tolerance=0.5).polylines(tolerance=1e-4)
+    assert farthest(walks, chords) <= 0.501 and farthest(chords, walks) <= 0.501
+
+
 def test_a_photograph_is_left_only_at_a_few_corners(camera):
     contours = ac.smooth_contours(camera)
     chords = ac.vectorize(contours).polylines(tolerance=1e-3)

@@ -110,12 +110,3 @@ def save(
     write = _writer(export, path.suffix.lower().removeprefix("."))
     with replacing(path) as file:
         write(export, file)
-
-
-WRITERS = FORMATS
-
-
-def load(path: Any) -> Any:
-    from .npz import load
-
-    return load(path)

@@ -167,10 +167,11 @@ def _fillet_between(chain: Chain, before: Side, start: int, stop: int, after: Si
             total, squares = total + weights[k], squares + weights[k] * error**2
         middle += errors / total * normal(circle, middle)
     length = chain.along[stop] - chain.along[start]
-    fits = squares <= 1.5 * total * chain.scatter**2
+    # A short side looks much like a fillet once it is blurred, and just like one in a 1-bit image.
+    is_long = length > 2 * SHORT_SIDE * chain.span
+    allowed = (1.2 * is_long if chain.is_stairs else 2.0 if is_long else 1.2) * chain.scatter
+    fits = squares < total * allowed**2
     fits &= not (chain.is_sharp[start:stop].any() or chain.is_sharp[after.start])
-    # A few steps of a 1-bit image cannot tell a fillet from a short side.
-    fits &= not chain.is_stairs or length > 2 * SHORT_SIDE * chain.span
     return Side(start, stop, start, stop, circle, False, length, fits)
 
 
@@ -184,7 +185,7 @@ def _end_of_line(chain: Chain, before: Side, after: Side, cut: int) -> tuple[int
         return cut, FREE
     # The two are so close there that the cut is uncertain, but the foot of the arc's centre is not.
     foot = project(line.circle, centre(other.circle))
-    if abs(distance(other.circle, foot)) <= chain.scatter:
+    if abs(distance(other.circle, foot)) <= 2 * chain.scatter:
         first, last = (before.first + before.last) >> 1, (after.first + after.last + 1) >> 1
         beside = nearest(chain.points, foot, first, last)
         if norm(chain.points[beside] - foot) <= 2 * chain.tolerance:
@@ -207,7 +208,8 @@ def _level_stairs(points: Complexes, first: int, count: int, circle: Circle) -> 
     """Move points toward their side, by up to the half pixel that a 1-bit image leaves open."""
     for step in range(count):
         k = (first + step) % (len(points) - 1)
-        points[k] -= min(max(distance(circle, points[k]), -0.5), 0.5) * normal(circle, points[k])
+        move = min(max(distance(circle, points[k]), -0.5), 0.5) * normal(circle, points[k])
+        points[k] -= move if move == move else 0j  # the centre has no normal
 
 
 @kernel

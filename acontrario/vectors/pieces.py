@@ -54,8 +54,11 @@ def _covers(arc: Arc, points: Complexes, tolerance: float) -> bool:
         t = min(max(0.5 - (power - last_power) / (2 * sag), 0.0), 1.0) if sag else 0.0
         deepest = last_power + t * (power - last_power) - sag * t * (1 - t)
         beside = projects_onto(arc, u, v) or (abs(u) - arc.half_chord) ** 2 + v * v <= tolerance**2
-        # A step across the chord of a wide arc would skip the arc altogether.
-        skips = u * last_u < 0 and arc.curvature * (v + last_v) < 0 and arc.cosine < 0
+        # A step from one end of a wide arc to the other, behind its centre, would skip the arc.
+        across = (
+            (u * last_v - last_u * v) / (u - last_u) if u * last_u <= 0 != u - last_u else np.nan
+        )
+        skips = arc.curvature * across + arc.cosine < 0
         if skips or not (beside and low <= min(power, deepest) and max(power, deepest) <= high):
             return False
         last_u, last_v, last_power = u, v, power
