@@ -189,11 +189,11 @@ def test_a_geotiff_is_placed_by_default_and_options_override_it(disk):
 
 
 @pytest.mark.parametrize(
-    ("size", "page"), [("0.5", (64, 64)), ("0.5 0.25", (64, 32)), ("file", (12.8, 25.6))]
+    ("size", "page"), [("0.5", (64, 64)), ("0.5x0.25", (64, 32)), ("file", (12.8, 25.6))]
 )
 def test_millimetres(disk, size, page):
     Image.fromarray(disk.astype(np.uint8)).save("a.png", dpi=(254, 127))
-    assert cli.main(["objects", "a.png", "--vectorize", "--pixel-size", *size.split()]) == 0
+    assert cli.main(["objects", "--vectorize", "--pixel-size", size, "a.png"]) == 0
     assert 'width="{}mm" height="{}mm"'.format(*page) in Path("results/a.objects.svg").read_text()
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from .. import __version__
-from ..output.formats import FORMATS, WITH_PIXEL_SIZE, WITH_TRANSFORM
+from ..output.formats import FORMATS, WITH_PIXEL_SIZE, WITH_TRANSFORM, PixelSize
 from .table import COMMANDS, Command
 
 
@@ -24,8 +24,6 @@ def _detect(options: argparse.Namespace) -> int:
 
     for decoder in ("tifffile", "imagecodecs"):  # what they log, they also raise if it matters
         logging.getLogger(decoder).setLevel(logging.CRITICAL)
-    if options.pixel_size and len(options.pixel_size) == 1:
-        (options.pixel_size,) = options.pixel_size
     task = Task(
         options.command,
         options.format,
@@ -91,8 +89,10 @@ def _add_command(commands: Any, name: str, summary: str, example: str) -> argpar
     return parser
 
 
-def millimetres(text: str) -> float | str:
-    return text if text == "file" else float(text)
+def millimetres(text: str) -> PixelSize:
+    if text == "file":
+        return "file"
+    return tuple(map(float, text.split("x"))) if "x" in text else float(text)
 
 
 def _add_batch_options(parser: argparse.ArgumentParser) -> None:
@@ -116,10 +116,9 @@ def _add_batch_options(parser: argparse.ArgumentParser) -> None:
     add(
         "--pixel-size",
         type=millimetres,
-        nargs="+",
         metavar="MM",
         help=f"write {' and '.join(WITH_PIXEL_SIZE)} in millimetres: the side of a pixel, its "
-        "width and height, or `file` for the image's own resolution",
+        "width and height as in 0.1x0.2, or `file` for the image's own resolution",
     )
     add(
         "--transform",

@@ -58,10 +58,11 @@ REGULARITY_OPTIONS = (
     EPSILON,
     Option("--delta", "sample length in pixels (default: chosen from the image)", type=float),
     Option("--max-angle", "largest turning of a good continuation, in radians", type=float),
-    Option("--precision", "smaller angles count as this one (default: chosen)", type=float),
+    Option("--precision", "smaller angles count as this one (default: 0.1 or more)", type=float),
     Option(
         "--exponent", "of a breaking's NFA (default: corrected)", choices=("corrected", "published")
     ),
+    Option("--max-step", "a longer step between two points of a curve is a gap", type=float),
     Option("--published", "use the paper's settings, with none of our additions"),
 )
 CONTINUATION_OPTIONS = (
@@ -70,6 +71,8 @@ CONTINUATION_OPTIONS = (
 )
 CORNER_OPTIONS = (
     *REGULARITY_OPTIONS,
+    Option("--scales", "sample lengths to try, each twice the last (default: 4)", type=int),
+    Option("--min-levels", "levels that must report a corner (default: about 6 of 50)", type=int),
     Option("--no-clear", "keep unsupported breakings, and terminators inside edges"),
     Option("--drop-isolated", "drop the breakings that a single level line reports"),
     Option("--no-merge", "report a corner once per level line and sample"),
