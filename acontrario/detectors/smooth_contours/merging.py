@@ -26,24 +26,32 @@ def near_border(curves: Curves, shape: tuple[int, ...], scale: int = 1) -> Boole
     return np.asarray(np.minimum.reduce([x, shape[1] - x, y, shape[0] - y]) <= BORDER * scale)
 
 
-def _fragments(finer: Curves, new: Curves, shape: tuple[int, ...]) -> Booleans:
-    """The contours that a plane barely saw, and that a new one holds as a part of a clearer one."""
-    scale, faint = new.scales[0], np.flatnonzero(finer.margins < CLEAR_MARGIN)
-    pieces, fragments = finer[faint], np.zeros(len(finer), bool)
-    matches = match_points(pieces, new, SAME_EDGE * scale)
-    wholes = np.searchsorted(new.offsets, matches, side="right") - 1
-    own = np.repeat(np.arange(len(pieces)), pieces.point_counts)
-    clearer = (matches >= 0) & (new.margins[wholes] > pieces.margins[own])
-    covered = mean_by_curve(pieces, clearer | near_border(pieces, shape, scale)) >= COVERED
-    fragments[faint] = covered & (mean_by_curve(pieces, clearer) > 0)
-    return fragments
+def _fragments(faint: Curves, new: Curves, shape: tuple[int, ...]) -> Booleans:
+    """Which of these contours a new one holds, as a part of a clearer one."""
+    scale = new.scales[0]
+    matches = match_points(faint, new, SAME_EDGE * scale)
+    margins = np.repeat(new.margins, new.point_counts)[matches]
+    held = (matches >= 0) & (margins > np.repeat(faint.margins, faint.point_counts))
+    covered = mean_by_curve(faint, held | near_border(faint, shape, scale)) >= COVERED
+    return np.asarray(covered & (mean_by_curve(faint, held) > 0))
 
 
 def merge_planes(planes: Sequence[Curves], shape: tuple[int, ...]) -> Curves:
     """Merge the contours of an image's planes, given from the most to the least preferred."""
-    merged = planes[0]
+
+    def outline(part: Curves, first: int) -> Curves:
+        """Only what matching needs, which is far cheaper to select and to join."""
+        numbers = first + np.arange(len(part))
+        return Curves(part.points, part.offsets, margins=part.margins, numbers=numbers, copy=False)
+
+    parts, kept = [planes[0]], outline(planes[0], 0)
     for new in filter(len, planes[1:]):
-        merged = merged[~_fragments(merged, new, shape)]
-        repeated = match_points(new, merged, SAME_EDGE * new.scales[0]) >= 0
-        merged = concatenate([merged, remove_points(new, repeated, FEWEST_NEW_POINTS)])
-    return merged
+        is_fragment = kept.margins < CLEAR_MARGIN
+        is_fragment[is_fragment] = _fragments(kept[is_fragment], new, shape)
+        kept = kept[~is_fragment] if is_fragment.any() else kept
+        repeated = match_points(new, kept, SAME_EDGE * new.scales[0]) >= 0
+        if not repeated.all():
+            added = remove_points(new, repeated, FEWEST_NEW_POINTS)
+            kept = concatenate([kept, outline(added, sum(map(len, parts)))])
+            parts.append(added)
+    return concatenate(parts)[kept.numbers] if len(planes) > 1 else planes[0]
