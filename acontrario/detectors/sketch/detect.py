@@ -22,6 +22,7 @@ from .junctions import INNER, find_junctions
 # A line or a spot is at most this share of the image's diagonal across, or this many pixels. Anything
 # wider is a region, and is drawn by its edges.
 THIN_SHARE, THIN_PIXELS = 1 / 40, 16
+LONG = 8  # widths: a line of over half that size must be so long
 ROUND = 0.6  # the least 4π area / perimeter² of a spot, which is that of a triangle
 
 
@@ -81,13 +82,14 @@ def primal_sketch(
     lines = ridges_in_pyramid(grey, checked, None, share, workers)
     spots = find_objects(checked, grey, epsilon=share, largest=thin, workers=workers)
 
-    lines = lines[mean_by_curve(lines, lines.widths) <= thin]
-    contrasts = masking.edge_contrasts(edges, grey) * checked.scale.unit
-    lines = masking.lines_without_halos(lines, edges, contrasts)
+    contrasts = masking.edge_contrasts(edges, pyramids) * checked.scale.unit
+    edges, widths = edges.with_columns(contrasts=contrasts), mean_by_curve(lines, lines.widths)
+    is_thin = (widths <= thin / 2) | ((widths <= thin) & (lines.lengths >= LONG * widths))
+    lines = masking.lines_without_halos(lines[is_thin], edges)
     is_round = 4 * math.pi * spots.areas >= ROUND * spots.lengths**2
     spots = masking.spots_off_lines(spots[is_round & ~spots.is_cut & ~spots.is_hole], lines)
-    edges = masking.edges_without_sides(edges, lines, lines.widths)
-    edges = masking.edges_without_sides(edges, spots, np.zeros(len(spots.points)))
+    edges = masking.edges_without_sides(edges, lines, lines.widths, masking.per_point(lines, lines.contrasts))
+    edges = masking.edges_without_sides(edges, spots, np.zeros(len(spots.points)), np.full(len(spots.points), np.inf))
 
     # Strokes merge within their own width of a junction, so they are looked at from further away.
     line_scales = 2 ** np.ceil(np.log2(mean_by_curve(lines, lines.widths) / INNER).clip(0)).astype(

@@ -31,14 +31,16 @@ def _nearest(curves: Curves, others: Curves, reach: float) -> tuple[Floats, Inte
     return distances, np.where(distances < np.inf, indices, 0)
 
 
-def edge_contrasts(edges: Curves, pyramid: list[Octave]) -> Floats:
-    """How much brighter the right side of each edge is, in counts."""
+def edge_contrasts(edges: Curves, pyramids: list[list[Octave]]) -> Floats:
+    """How much each edge rises in its own plane, in counts."""
     contrasts = np.zeros(len(edges))
-    for octave in pyramid:
-        own = edges.scales == octave.scale
-        chosen = edges[own]
-        chosen = chosen._replace(points=(chosen.points + 0.5) / octave.scale - 0.5)
-        contrasts[own] = abs(np.diff(mean_profiles(octave.plane, chosen, (-2, 2)))[:, 0])
+    for channel, pyramid in enumerate(pyramids):
+        for octave in pyramid:
+            own = (edges.scales == octave.scale) & (edges.channels == channel)
+            if own.any():
+                chosen = edges[own]
+                chosen = chosen._replace(points=(chosen.points + 0.5) / octave.scale - 0.5)
+                contrasts[own] = abs(np.diff(mean_profiles(octave.plane, chosen, (-2, 2)))[:, 0])
     return contrasts
 
 
@@ -49,13 +51,13 @@ def _are_parallel(curves: Curves, others: Curves, indices: Integers) -> Booleans
     return np.asarray(abs((ours * theirs[indices].conj()).real) > PARALLEL)
 
 
-def lines_without_halos(lines: Curves, edges: Curves, contrasts: Floats) -> Curves:
+def lines_without_halos(lines: Curves, edges: Curves) -> Curves:
     """Drop the lines that run along an edge much stronger than they are."""
     if not (len(lines) and len(edges)):
         return lines
     reach = lines.widths / 2 + SPREAD * per_point(lines, lines.scales)
     distances, nearest = _nearest(lines, edges, reach.max())
-    weaker = STRONGER * per_point(lines, lines.contrasts) < per_point(edges, contrasts)[nearest]
+    weaker = STRONGER * per_point(lines, lines.contrasts) < per_point(edges, edges.contrasts)[nearest]
     beside = (distances <= reach) & weaker & _are_parallel(lines, edges, nearest)
     return lines[mean_by_curve(lines, beside) < MOSTLY]
 
@@ -68,7 +70,7 @@ def spots_off_lines(spots: Curves, lines: Curves) -> Curves:
     return spots[mean_by_curve(spots, distances <= lines.widths[nearest] + 1) < MOSTLY]
 
 
-def edges_without_sides(edges: Curves, others: Curves, widths: Floats) -> Curves:
+def edges_without_sides(edges: Curves, others: Curves, widths: Floats, contrasts: Floats) -> Curves:
     """Cut out of the edges what runs along these strokes. An edge may still cross one."""
     if not (len(edges) and len(others)):
         return edges
@@ -76,7 +78,8 @@ def edges_without_sides(edges: Curves, others: Curves, widths: Floats) -> Curves
     def look(edges: Curves) -> tuple[Booleans, Integers]:
         spread = SPREAD * per_point(edges, edges.scales)
         distances, nearest = _nearest(edges, others, widths.max() / 2 + spread.max(initial=0))
-        return distances <= widths[nearest] / 2 + spread, nearest
+        is_explained = per_point(edges, edges.contrasts) <= STRONGER * contrasts[nearest]
+        return is_explained & (distances <= widths[nearest] / 2 + spread), nearest
 
     near, nearest = look(edges)
     edges = remove_points(edges, near & _are_parallel(edges, others, nearest), FEWEST_POINTS)
