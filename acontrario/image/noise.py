@@ -28,6 +28,7 @@ class Noise(NamedTuple):
     correlation: float = 0.0  # of D at neighbouring pixels
     blur: float = 0.0  # σ of the Gaussian that gives white noise this correlation
     sigma: float = 0.0  # standard deviation of the pixels, under that blur
+    patterned: bool = False  # most patches have a direction, so the correlation is a pattern's
 
     @property
     def spacing(self) -> float:
@@ -129,9 +130,10 @@ def measure_noise(plane: Array) -> Noise:
     sizes = np.empty((len(isotropic), PATCH, PATCH), np.float32)
     signs = _sample_difference(read_only(plane), tops, lefts, sizes, isotropic)
     # Stripes or a chessboard can fill the image, but unlike noise they have a direction in each patch.
-    spread = min(_median(sizes) / NORMAL_MEDIAN, _median(isotropic) / LEAST_ISOTROPY)
+    overall = _median(sizes) / NORMAL_MEDIAN
+    spread = min(overall, _median(isotropic) / LEAST_ISOTROPY)
     if not FLAT < spread < math.inf:
         return Noise()
     correlation = math.sin(math.pi / 2 * signs)  # Sheppard's formula for a normal pair
     blur, share = (float(np.interp(correlation, _CORRELATIONS, each)) for each in (_BLURS, _SHARES))
-    return Noise(spread, correlation, blur, spread / share)
+    return Noise(spread, correlation, blur, spread / share, spread < overall / 2)

@@ -23,8 +23,7 @@ def measure_image_noise(image: CheckedImage, span: float, workers: int) -> Noise
     for white_spread, white_blur in WHITE_NOISE:
         noise = octave.noise
         blur = octave.scale * math.sqrt(max(noise.blur**2 - white_blur**2, 0))
-        # No values deviate by much more than half of their span: this is a dense pattern, not noise.
-        if blur > SMOOTHEST_NOISE or noise.sigma > 0.6 * span:
+        if blur > SMOOTHEST_NOISE or noise.patterned:
             break
         if blur >= found.blur:
             found = Noise(blur=blur, sigma=noise.sigma)

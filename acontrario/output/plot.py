@@ -9,13 +9,13 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import PathPatch
 from matplotlib.path import Path
 
-from .._compute.arrays import Floats, Integers, as_complex, as_pairs, ranges
-from ..geometry.tangents import unit_tangents
+from .._compute.arrays import Floats, Integers
 from ..results.breakings import Breakings
 from ..results.curves import Curves
 from ..results.objects import Objects
+from ..results.sketch import Sketch
 from .overlay import BLACK, CORNER_COLOR, CURVE_COLOR, TERMINATOR_COLOR, view_of
-from .tables import named_layers, oriented
+from .tables import oriented
 
 # Agg cannot draw one path of many more points.
 POINTS_PER_LINE = 50_000
@@ -27,13 +27,9 @@ MARKER_STYLE = {
     "markeredgewidth": 1,
 }
 FILL_OPACITY = 0.3
-# The layers of a sketch are drawn in ink, and its junctions small enough to leave it legible.
-SKETCH_STYLES: dict[str, dict[str, Any]] = {
-    "edges": {"color": BLACK, "linewidth": 0.6},
-    "lines": {"color": BLACK, "linewidth": 0.4},
-    "spots": {"color": BLACK, "linewidth": 0.4},
-    "junctions": {"markersize": 2, "markeredgewidth": 0.5},
-}
+# A sketch is drawn in ink, from the faintest to the boldest of these (opacity, width in points).
+INKS = ((0.2, 0.4), (0.4, 0.5), (0.7, 0.7), (1.0, 1.0))
+JUNCTION_STYLE = {"markersize": 1.5, "markeredgewidth": 0.4}
 
 
 def _draw_lines(curves: Curves, ax: Axes, style: dict[str, Any]) -> None:
@@ -53,16 +49,6 @@ def _fill(rings: Floats, offsets: Integers, ax: Axes, like: Line2D) -> None:
     ax.add_artist(PathPatch(Path(rings, codes), facecolor=color, linewidth=0, snap=False))
 
 
-def _bands(lines: Curves) -> tuple[Floats, Integers]:
-    """The outline of each stroke: out along one side, and back along the other."""
-    points, offsets, counts = as_complex(lines.points), lines.offsets, lines.point_counts
-    across = 0.5j * lines.widths * unit_tangents(points, offsets)
-    rings, out = np.empty(2 * len(points), complex), ranges(2 * offsets[:-1], counts)
-    back = np.repeat(2 * (offsets[:-1] + offsets[1:]) - 1, counts) - out
-    rings[out], rings[back] = points + across, points - across
-    return as_pairs(rings), 2 * offsets
-
-
 def _draw_breakings(breakings: Breakings, ax: Axes, style: dict[str, Any]) -> None:
     ends = breakings.columns.get("is_terminator", np.zeros(len(breakings), bool))
     for points, marker, color, label in (
@@ -74,9 +60,7 @@ def _draw_breakings(breakings: Breakings, ax: Axes, style: dict[str, Any]) -> No
             ax.plot(*points.T, **MARKER_STYLE | own | style)
 
 
-def _draw_layer(name: str, layer: Curves | Breakings, ax: Axes, style: dict[str, Any]) -> None:
-    if name:
-        style = SKETCH_STYLES[name] | {"label": name} | style
+def _draw_layer(layer: Curves | Breakings, ax: Axes, style: dict[str, Any]) -> None:
     if isinstance(layer, Breakings):
         _draw_breakings(layer, ax, style)
         return
@@ -84,8 +68,16 @@ def _draw_layer(name: str, layer: Curves | Breakings, ax: Axes, style: dict[str,
     _draw_lines(curves, ax, LINE_STYLE | style)
     if isinstance(curves, Objects):
         _fill(oriented(curves).points, curves.offsets, ax, ax.lines[-1])
-    elif name and "widths" in curves.point_columns:
-        _fill(*_bands(curves), ax, ax.lines[-1])
+
+
+def _draw_sketch(sketch: Sketch, ax: Axes, style: dict[str, Any]) -> None:
+    """As in a drawing, what is faint or short in the scene is faint on paper."""
+    for name, boldness in sketch.boldness().items():
+        inks = np.minimum(boldness * len(INKS), len(INKS) - 1).astype(int)
+        for ink, (alpha, width) in enumerate(INKS):
+            own = {"color": BLACK, "alpha": alpha, "linewidth": width}
+            _draw_layer(sketch.layers[name][inks == ink], ax, own | style)
+    _draw_layer(sketch.junctions, ax, JUNCTION_STYLE | style)
 
 
 def draw(result: Any, ax: Axes | None = None, **style: Any) -> Axes:
@@ -99,8 +91,8 @@ def draw(result: Any, ax: Axes | None = None, **style: Any) -> Axes:
 
         ax = pyplot.gca()
     was_empty, limits = not ax.has_data(), (ax.get_xlim(), ax.get_ylim())
-    for name, layer in named_layers(result).items():
-        _draw_layer(name, layer, ax, cbook.normalize_kwargs(style, Line2D))
+    draw_result = _draw_sketch if isinstance(result, Sketch) else _draw_layer
+    draw_result(result, ax, cbook.normalize_kwargs(style, Line2D))
     if ax.images:
         ax.set(xlim=limits[0], ylim=limits[1])
     elif was_empty:

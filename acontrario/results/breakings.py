@@ -24,6 +24,8 @@ class Breakings(Result):
         The unsigned turn, and where the tip points, in radians from the x axis.
     sizes
         The length of each side that makes it meaningful, in the points' units.
+    turns, indices
+        The signed turn, and the index of the nearest point in the source curve.
     log_nfa, sources, levels
         As on `Curves`.
     """

@@ -2,6 +2,9 @@
 
 from typing import Any, ClassVar
 
+import numpy as np
+
+from .._compute.arrays import Floats
 from .breakings import Breakings
 from .curves import Curves
 from .result import Presentable, counted
@@ -23,6 +26,8 @@ class Sketch(Presentable):
         side that is in front, in radians from the x axis. It is NaN elsewhere.
     parameters
         The arguments of the call.
+
+    Edges, lines and spots each have `contrasts`, in the image's units.
     """
 
     LAYERS: ClassVar = ("edges", "lines", "spots", "junctions")
@@ -48,6 +53,26 @@ class Sketch(Presentable):
 
     def __len__(self) -> int:
         return sum(map(len, self.layers.values()))
+
+    def boldness(self) -> dict[str, Floats]:
+        """How much each edge, line and spot stands out, from 0 to 1, by the name of its layer.
+
+        It rises with the contrast, and with the length up to a twentieth of the image's diagonal.
+        The boldest fifth of the whole length has 1. `plot` inks the sketch by it.
+        """
+        layers = [self.edges, self.lines, self.spots]
+        lengths = np.concatenate([layer.lengths for layer in layers])
+        contrasts = np.concatenate(
+            [each.columns.get("contrasts", np.ones(len(each))) for each in layers]
+        )
+        values = contrasts * np.sqrt(
+            np.minimum(20 * lengths / np.hypot(*self.image_shape or (1, 1)), 1)
+        )
+        if len(values):
+            full = np.quantile(values, 0.8, weights=lengths + 1e-9, method="inverted_cdf")
+            values = np.minimum(values / (full or 1), 1) ** 0.7
+        parts = np.split(values, np.cumsum([len(layer) for layer in layers]))
+        return dict(zip(self.LAYERS[:3], parts, strict=False))
 
     def summary(self) -> str:
         return ", ".join(counted(len(layer), name) for name, layer in self.layers.items())

@@ -87,9 +87,10 @@ def primal_sketch(
     is_thin = (widths <= thin / 2) | ((widths <= thin) & (lines.lengths >= LONG * widths))
     lines = masking.lines_without_halos(lines[is_thin], edges)
     is_round = 4 * math.pi * spots.areas >= ROUND * spots.lengths**2
-    spots = masking.spots_off_lines(spots[is_round & ~spots.is_cut & ~spots.is_hole], lines)
-    edges = masking.edges_without_sides(edges, lines, lines.widths, masking.per_point(lines, lines.contrasts))
-    edges = masking.edges_without_sides(edges, spots, np.zeros(len(spots.points)), np.full(len(spots.points), np.inf))
+    spots = spots[is_round & (spots.lengths <= math.pi * thin) & ~spots.is_cut]
+    spots = spots.with_columns(contrasts=2 * abs(spots.mean_intensities - spots.levels))
+    spots = masking.spots_off_lines(spots[~spots.is_hole], lines)
+    edges = masking.edges_off_spots(masking.edges_without_sides(edges, lines), spots)
 
     # Strokes merge within their own width of a junction, so they are looked at from further away.
     line_scales = 2 ** np.ceil(np.log2(mean_by_curve(lines, lines.widths) / INNER).clip(0)).astype(

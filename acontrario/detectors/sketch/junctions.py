@@ -107,14 +107,17 @@ def _first_of_each(centres: Complexes, radii: Floats) -> Booleans:
     return kept
 
 
-def _candidates(curves: Curves, scale: int, epsilon: float) -> Array:
-    """The ends and corners of the curves of one scale."""
-    own = curves[curves.scales == scale]
-    corners = breakings(own, delta=2.0 * scale, epsilon=epsilon, workers=1).corners.points
-    ends = np.append(own.offsets[:-1][~own.closed], own.offsets[1:][~own.closed] - 1)
+def _candidates(curves: Curves, epsilon: float) -> Array:
+    """The corners and the ends of the curves."""
+    corners, is_open = (
+        breakings(curves, delta=2, epsilon=epsilon, workers=1).corners,
+        ~curves.closed,
+    )
+    ends = np.append(curves.offsets[:-1][is_open], curves.offsets[1:][is_open] - 1)
     junctions = np.zeros(len(corners) + len(ends), JUNCTION)
-    junctions["centre"] = as_complex(np.vstack([corners, own.points[ends]]))
-    junctions["scale"], junctions["is_corner"][: len(corners)] = scale, True
+    junctions["centre"] = as_complex(np.vstack([corners.points, curves.points[ends]]))
+    junctions["scale"] = np.append(corners.scales, np.tile(curves.scales[is_open], 2))
+    junctions["is_corner"][: len(corners)] = True
     return junctions
 
 
@@ -124,9 +127,10 @@ def find_junctions(curves: Curves, epsilon: float) -> Breakings:
         as_complex(curves.points),
         np.repeat(np.arange(len(curves)), curves.point_counts),
     )
-    parts = [np.zeros(0, JUNCTION)]
+    candidates = _candidates(curves, epsilon)
+    parts = [candidates[:0]]
     for scale in np.unique(curves.scales).tolist():
-        parts.append(_candidates(curves, scale, epsilon))
+        parts.append(candidates[candidates["scale"] == scale])
         grid = new_grid(points, INNER * scale)
         _examine(_Network(grid, owners, curves.offsets, curves.closed, curves.log_nfa), parts[-1])
     rows = np.concatenate(parts)

@@ -57,7 +57,9 @@ def lines_without_halos(lines: Curves, edges: Curves) -> Curves:
         return lines
     reach = lines.widths / 2 + SPREAD * per_point(lines, lines.scales)
     distances, nearest = _nearest(lines, edges, reach.max())
-    weaker = STRONGER * per_point(lines, lines.contrasts) < per_point(edges, edges.contrasts)[nearest]
+    weaker = (
+        STRONGER * per_point(lines, lines.contrasts) < per_point(edges, edges.contrasts)[nearest]
+    )
     beside = (distances <= reach) & weaker & _are_parallel(lines, edges, nearest)
     return lines[mean_by_curve(lines, beside) < MOSTLY]
 
@@ -70,17 +72,26 @@ def spots_off_lines(spots: Curves, lines: Curves) -> Curves:
     return spots[mean_by_curve(spots, distances <= lines.widths[nearest] + 1) < MOSTLY]
 
 
-def edges_without_sides(edges: Curves, others: Curves, widths: Floats, contrasts: Floats) -> Curves:
-    """Cut out of the edges what runs along these strokes. An edge may still cross one."""
-    if not (len(edges) and len(others)):
+def edges_without_sides(edges: Curves, lines: Curves) -> Curves:
+    """Cut out of the edges what runs along a line that explains them. An edge may still cross one."""
+    if not (len(edges) and len(lines)):
         return edges
 
     def look(edges: Curves) -> tuple[Booleans, Integers]:
         spread = SPREAD * per_point(edges, edges.scales)
-        distances, nearest = _nearest(edges, others, widths.max() / 2 + spread.max(initial=0))
-        is_explained = per_point(edges, edges.contrasts) <= STRONGER * contrasts[nearest]
-        return is_explained & (distances <= widths[nearest] / 2 + spread), nearest
+        distances, nearest = _nearest(edges, lines, lines.widths.max() / 2 + spread.max(initial=0))
+        strongest = STRONGER * per_point(lines, lines.contrasts)[nearest]
+        is_near = distances <= lines.widths[nearest] / 2 + spread
+        return is_near & (per_point(edges, edges.contrasts) <= strongest), nearest
 
     near, nearest = look(edges)
-    edges = remove_points(edges, near & _are_parallel(edges, others, nearest), FEWEST_POINTS)
+    edges = remove_points(edges, near & _are_parallel(edges, lines, nearest), FEWEST_POINTS)
     return edges[mean_by_curve(edges, look(edges)[0]) < MOSTLY]  # the caps of the strokes' ends
+
+
+def edges_off_spots(edges: Curves, spots: Curves) -> Curves:
+    """Drop the edges that only outline a spot."""
+    if not (len(edges) and len(spots)):
+        return edges
+    spread = SPREAD * per_point(edges, edges.scales)
+    return edges[mean_by_curve(edges, _nearest(edges, spots, spread.max())[0] <= spread) < MOSTLY]
