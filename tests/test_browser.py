@@ -187,7 +187,7 @@ def test_the_mouse_a_large_upload_and_a_download(page, address, tmp_path):
     box = part(page, "picture").bounding_box()
     x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
     page.mouse.click(x, y)
-    expect(part(page, "details")).to_contain_text("This smooth contour has NFA = 10^-")
+    expect(part(page, "details")).to_contain_text("This smooth contour has NFA = 10-")
     page.mouse.click(x + 60, y)
     expect(part(page, "details")).to_contain_text("Not found")
 

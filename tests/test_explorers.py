@@ -1,4 +1,3 @@
-import html
 import io
 import threading
 
@@ -13,6 +12,7 @@ import acontrario as ac
 from acontrario import lab
 from acontrario.lab import scenes
 from acontrario.lab.explorers import explorer as base
+from acontrario.lab.explorers.captions import paragraphs
 from acontrario.lab.explorers.scene import Picture, Scene
 from acontrario.lab.places import DATA
 from acontrario.output.formats import FORMATS
@@ -227,7 +227,7 @@ def test_a_click_on_a_detection_gives_its_nfa(explore):
     point = (9, 64) if explore is lab.explore_ridges else (94, 64.2)
     answer = explorer.click(*point)
     assert "NFA = 10^-" in answer and not answer.startswith("Not")
-    assert html.escape(answer.splitlines()[-1]) in explorer.details.value + explorer.counts.value
+    assert paragraphs(answer) in explorer.details.value + explorer.counts.value
     for layer in explorer._draw()[2]:
         assert layer.label and layer.color in explorer.legend.value
 

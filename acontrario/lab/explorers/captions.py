@@ -1,6 +1,7 @@
 """What stands around the picture: words, the legend and histograms. The browser draws most of it."""
 
 import html
+import re
 import textwrap
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -16,7 +17,9 @@ LINE = 18  # pixels from one line of a caption to the next
 
 
 def paragraphs(text: str) -> str:
-    return "".join(f"<p>{html.escape(line)}</p>" for line in text.splitlines())
+    """Plain text as HTML, with its powers of ten raised."""
+    page = "".join(f"<p>{html.escape(line)}</p>" for line in text.splitlines())
+    return re.sub(r"10\^(-?\d+(\.\d+)?)", r"10<sup>\1</sup>", page)
 
 
 def _swatch(layer: Layer) -> Complexes:

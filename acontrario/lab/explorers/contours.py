@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import numpy as np
 
 from ...image.quantization import ROUNDING
-from ...output.overlay import BLACK, BLUE, GREEN, PURPLE, VERMILION, Layer
+from ...output.overlay import BLACK, BLUE, GREEN, VERMILION, Layer
 from ...results.breakings import Breakings
 from ...results.curves import Curves
 from ...results.result import counted
@@ -17,17 +17,19 @@ from .missed_contours import explain_missed_contour
 from .scene import Explanation, Scene
 from .script import Script
 
-SCALE_COLORS = {1: VERMILION, 2: BLUE, 4: GREEN, 8: PURPLE}
+SCALE_COLORS = {1: VERMILION, 2: BLUE, 4: GREEN, 8: "#7B2D8E"}
 CANDIDATE_COLOR = "#555555"
 
 
-def _by_scale(contours: Curves) -> list[Layer]:
+def _by_scale(contours: Curves, factor: float) -> list[Layer]:
+    """`factor` is the size of a preview's pixels, which the legend counts in."""
     coarsest = max(SCALE_COLORS)
     scales = np.minimum(contours.scales, coarsest)
+    names = {
+        scale: f"scale {scale * factor:g}" + "+" * (scale == coarsest) for scale in SCALE_COLORS
+    }
     return [
-        Layer(
-            contours[scales == scale], color, f"scale {scale}" + "+" * (scale == coarsest), "", 1.5
-        )
+        Layer(contours[scales == scale], color, names[scale], width=1.5)
         for scale, color in SCALE_COLORS.items()
     ]
 
@@ -71,7 +73,7 @@ class ContourExplorer(ImageExplorer):
             counts += f"; {counted(len(candidates), 'candidates')}"
         return dataclasses.replace(
             scene,
-            layers=[*below, *script.derive(_by_scale, result), *above],
+            layers=[*below, *_by_scale(result, script.source.crop.factor), *above],
             counts=counts,
             result=result,
             detections=[contours],

@@ -9,14 +9,14 @@ from ...output.overlay import BLACK, Layer
 from ...results.curves import Curves
 from .scene import Explanation, Hit
 
-SELECTED, ARC_COLOR = "#F0E442", BLACK
+SELECTED, ARC_COLOR = "#00E5FF", BLACK
 CHANNELS = ("luminance", "red against green", "blue against yellow")
 # What to say of each value that an item has.
 FACTS = {
     "shapes": "shape {}".format,
     "is_bright": lambda is_bright: "bright" if is_bright else "dark",
     "is_cut": lambda is_cut: "cut by the border" * is_cut,
-    "lengths": "{:.1f} long".format,
+    "lengths": "length {:.1f}".format,
     "areas": lambda area: f"area {area:.1f}" * (area > 0),
     "widths": "{:.1f} px wide here".format,
     "contrasts": "contrast {:.3g}".format,
@@ -28,6 +28,9 @@ FACTS = {
     "thetas": lambda theta: f"none of which turns by over {math.degrees(theta):.0f}°",
     "angles": lambda angle: f"a turn of {math.degrees(angle):.0f}°" * math.isfinite(angle),
     "sizes": lambda size: f"between sides {size:.1f} long" * math.isfinite(size),
+    "fronts": lambda front: (
+        f"with the front toward {math.degrees(front):.0f}°" * math.isfinite(front)
+    ),
 }
 
 

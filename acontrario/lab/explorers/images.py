@@ -29,7 +29,7 @@ class ImageExplorer(Explorer):
         options = list(dict.fromkeys([name, *sample_names()]))
         menu = widgets.Dropdown(options=[(each, each) for each in options], description="image")
         super().__init__(image=menu, **controls)
-        self.viewer.takes_uploads = True
+        self.viewer.has_image = True
 
     def load(self, values: SimpleNamespace) -> Source:
         if self._current[0] != values.image:

@@ -76,8 +76,9 @@ def explain_missed_contour(
         return operator.rejection(epsilon) is None, operator.smooth and operator.counted, operator.z
 
     operator, plane, candidate = max(attempts, key=rank)
-    where = f"{operator.length * plane.octave.scale:.0f} px long, at scale {plane.octave.scale}"
-    where += f" in {CHANNELS[plane.channel]}" * parameters["color"]
+    scale = plane.octave.scale
+    where = f"at scale {scale}" + f" in {CHANNELS[plane.channel]}" * parameters["color"]
+    where += f" and {operator.length:.0f} px long" + " at that scale" * (scale > 1)
     if rejection := operator.rejection(epsilon):
         text = f"Not found. The best arc through here, {where}, is rejected: {rejection}."
         if any(each.candidate is candidate and not each.operator.smooth for each in attempts):

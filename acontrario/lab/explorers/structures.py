@@ -72,9 +72,7 @@ class StructureExplorer(ImageExplorer):
         if values.polarity not in (None, "bright" if is_bright else "dark"):
             reason = f"only {values.polarity} ones are asked for"
         elif log_nfa > values.log_epsilon:
-            reason = (
-                f"noise does as well too often. It needs log ε = {math.ceil(2 * log_nfa) / 2:g}"
-            )
+            reason = f"noise does as well too often. It needs log ε of about {math.ceil(2 * log_nfa) / 2:g}"
         else:
             reason = "at this ε it gives way to a detection that overlaps it"
         return Explanation(

@@ -2,6 +2,7 @@
 // sends a sharp one. A view is the plane's point at the canvas's top left corner, and a zoom.
 
 const LARGEST_PIXEL = 128; // on screen, at the deepest zoom
+const GRID_ZOOM = 16; // from which the edges of the pixels are drawn
 const CHUNK = 2 ** 21; // bytes in a message: Jupyter's server drops any over 10 MiB
 const CLICK_SLACK = 4; // a pointer that moves further is dragging
 const PATIENCE = 5000; // milliseconds after which a reply is taken to be lost
@@ -75,6 +76,13 @@ function setUpPicture(model, el, ask) {
       const [left, top] = [box[0] - view.left, box[1] - view.top];
       context.drawImage(bitmap, left * zoom, top * zoom, box[2] * zoom, box[3] * zoom);
     }
+    if (!model.get("has_image") || view.zoom < GRID_ZOOM) return;
+    context.fillStyle = "#0002";
+    const firstEdge = (start) => (Math.ceil(start - 0.5) + 0.5 - start) * zoom;
+    for (let x = firstEdge(view.left); x < canvas.width; x += zoom)
+      context.fillRect(x - 0.5, 0, 1, canvas.height);
+    for (let y = firstEdge(view.top); y < canvas.height; y += zoom)
+      context.fillRect(0, y - 0.5, canvas.width, 1);
   }
 
   const requestFrame = oneAtATime(() => ask({ type: "view", ...view }));
@@ -187,7 +195,7 @@ function setUpUploads(model, el, ask) {
     }
   }
 
-  button.hidden = !model.get("takes_uploads");
+  button.hidden = !model.get("has_image");
   button.onclick = () => input.click();
   input.onchange = () => {
     const [file] = input.files;

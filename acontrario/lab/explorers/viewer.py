@@ -35,7 +35,7 @@ class Viewer(anywidget.AnyWidget):
     frame = traitlets.Dict({"number": 0}).tag(sync=True)
     busy = traitlets.Unicode().tag(sync=True)
     downloads = traitlets.List().tag(sync=True)
-    takes_uploads = traitlets.Bool().tag(sync=True)
+    has_image = traitlets.Bool().tag(sync=True)  # so it has pixels, and takes uploads
 
     view, zoom = View(0, 0, 640, 480), 1.0
 
