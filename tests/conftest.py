@@ -19,6 +19,8 @@ DETECTORS = {
     "one scale": lambda image, **options: ac.smooth_contours(
         image, scales=1, color=False, **options
     ),
+    "objects": ac.objects,
+    "ridges": ac.ridges,
     "level_lines": ac.level_lines,
     "contrasted_edges": ac.contrasted_edges,
     "good_continuations": lambda image, workers=None, **options: ac.good_continuations(
@@ -35,7 +37,11 @@ def detector(request):
     return DETECTORS[request.param]
 
 
-@pytest.fixture(params=[name for name in DETECTORS if name not in ("breakings", "edge_curves")])
+@pytest.fixture(
+    params=[
+        name for name in DETECTORS if name not in ("breakings", "edge_curves", "objects", "ridges")
+    ]
+)
 def edge_detector(request):
     """Those that find a clean step and nothing else."""
     return DETECTORS[request.param]

@@ -129,7 +129,10 @@ def one_round(random, folder):
         attempt(ac.smooth_contours, image, scales=pick(random, 1, 2, 12), color=True, **testing),
         attempt(ac.level_lines, image, **levels),
         attempt(ac.contrasted_edges, image, epsilon=epsilon, **levels),
+        attempt(ac.objects, image, separate=pick(random, True, False), epsilon=epsilon, **common),
+        attempt(ac.ridges, image, epsilon=epsilon, **common),
     ]
+    sketch = attempt(ac.primal_sketch, image, epsilon=epsilon, **common)
     attempt(ac.difference_image, image, **common)
     attempt(ac.to_grey, image)
     attempt(ac.mean_curvature_motion, image, time=pick(random, 0, 0.3, 1e300), **common)
@@ -150,7 +153,7 @@ def one_round(random, folder):
             attempt(ac.breakings, given, drop_isolated=pick(random, True, False), **options),
             attempt(ac.vectorize, given, tolerance=pick(random, 0.5, 0.5, 1e-300, 1e300)),
         ]
-    result = pick(random, *results, ac.as_curves(curves))
+    result = pick(random, *results, sketch, ac.as_curves(curves))
     if result is not None:
         attempt(result.save, folder / f"result.{pick(random, *FORMATS)}")
         attempt(result._repr_html_)

@@ -66,7 +66,7 @@ def test_noise_is_measured_through_shading_and_edges(blur):
 def test_noise_is_the_same_after_a_flip_and_a_drawing_has_none(camera, disk):
     plane = camera[:333].astype(np.float32)
     for other in (plane.T, plane[::-1], 255 - plane):
-        assert measure_noise(other) == pytest.approx(measure_noise(plane), rel=1e-4)
+        assert measure_noise(other) == pytest.approx(tuple(measure_noise(plane)), rel=1e-4)
     for flat in (disk, np.full((50, 50), np.nan), np.zeros((0, 4))):
         assert measure_noise(flat.astype(np.float32)) == Noise()
 

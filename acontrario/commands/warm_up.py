@@ -11,17 +11,20 @@ from .._compute.arrays import Array
 
 
 def _square() -> Array:
-    return np.pad(
-        np.random.default_rng(0).integers(190, 200, (40, 40, 3), np.uint8), [(20,), (20,), (0,)]
-    )
+    """With a stroke beside it, so that every detector has work."""
+    image = np.random.default_rng(0).integers(0, 10, (80, 80, 3), np.uint8)
+    image[20:60, 20:60] += 190
+    image[70:72, 10:70] = 200
+    return image
 
 
 def _contours() -> None:
     image = _square()
     for search in ("fast", "published", "exhaustive"):
         contours = ac.smooth_contours(image, search=search)
-    ac.smooth_contours(image / 255, scales=2, color=True)
+    ac.smooth_contours(image / 255)
     ac.arc_operator(image, segment=contours[0][:20])
+    ac.difference_image(image)
 
 
 def _continuations() -> None:
@@ -33,10 +36,18 @@ def _continuations() -> None:
     ac.curvature_motion(lines[0], time=0.1)
     ac.mean_curvature_motion(image, time=0.1)
     ac.log_binomial_tail(2, 1, 0.5)
-    ac.log_normal_tail(1)
+
+
+def _objects() -> None:
+    ac.objects(_square(), separate=True).labels()
+
+
+def _ridges() -> None:
+    ac.ridges(_square())
 
 
 def compile_kernels() -> None:
     with ProcessPoolExecutor(2, multiprocessing.get_context("spawn")) as pool:
-        for future in [pool.submit(_contours), pool.submit(_continuations)]:
+        for future in [pool.submit(job) for job in (_contours, _continuations, _ridges, _objects)]:
             future.result()
+    ac.primal_sketch(_square())

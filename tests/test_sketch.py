@@ -1,0 +1,98 @@
+import numpy as np
+import pytest
+from conftest import assert_same
+
+import acontrario as ac
+from acontrario import lab
+from acontrario.lab import scenes
+
+GROUND = np.full((160, 160), 200.0)
+
+
+def sketch_of(image):
+    return ac.primal_sketch(scenes.add_noise(image, 2, seed=0))
+
+
+def counts(sketch):
+    return [len(layer) for layer in sketch.layers.values()]
+
+
+def turned(points, angle):
+    return (80 + 80j + np.array(points) * np.exp(1j * angle)).view(float).reshape(-1, 2)
+
+
+@pytest.mark.parametrize("width", [1, 3, 7])
+def test_a_stroke_is_a_line_and_not_two_edges(width):
+    sketch = sketch_of(scenes.stroke(GROUND, [(20, 40), (140, 110)], 40, width=width))
+    assert counts(sketch) == [0, 1, 0, 0]
+
+
+@pytest.mark.parametrize("radius", [2, 4, 7])
+def test_a_dot_is_a_spot_also_on_a_shape(radius):
+    dot = scenes.disk(GROUND.shape, centre=(80.3, 79.6), radius=radius, dark=0, contrast=1)
+    large = scenes.disk(GROUND.shape, centre=(80, 80), radius=50, dark=0, contrast=1)
+    assert counts(sketch_of(GROUND - 120 * dot)) == [0, 0, 1, 0]
+    sketch = sketch_of(GROUND - 120 * (large - dot))
+    assert counts(sketch) == [1, 0, 1, 0] and sketch.edges.closed.all()
+    np.testing.assert_allclose(sketch.spots.centroids, [(80.3, 79.6)], atol=0.2)
+
+
+@pytest.mark.parametrize("angle", [0, 0.4, 2.2])
+@pytest.mark.parametrize(
+    ("shape", "strokes"),
+    [("L", [(60, 0, 60j)]), ("T", [(-60, 60), (0, 60j)]), ("X", [(-60, 60), (-60j, 60j)])],
+)
+def test_the_junctions_of_strokes(shape, strokes, angle):
+    image = GROUND
+    for stroke in strokes:
+        image = scenes.stroke(image, turned(np.array(stroke, complex), angle), 40, width=3)
+    sketch = sketch_of(image)
+    assert sketch.junctions.shapes.tolist() == [shape] and not len(sketch.edges)
+    np.testing.assert_allclose(sketch.junctions[0], (80, 80), atol=1)
+
+
+@pytest.mark.parametrize("angle", [0, 1, 2.5, 4])
+@pytest.mark.parametrize("greys", [(30, 120), (120, 30), (250, 60)])
+def test_a_t_says_which_side_is_in_front(angle, greys):
+    image = scenes.paint(GROUND, turned([-20, 200, 200 + 200j, -20 + 200j], angle), greys[0])
+    image = scenes.paint(image, turned([-200j, 200j, -200 + 200j, -200 - 200j], angle), greys[1])
+    junctions = sketch_of(image).junctions
+    assert junctions.shapes.tolist() == ["T"]
+    assert np.cos(junctions.fronts[0] - angle) < -0.98
+    np.testing.assert_allclose(junctions[0], (80, 80), atol=1)
+
+
+def test_a_chessboard_has_an_x_at_each_crossing():
+    board = np.kron(np.indices((4, 4)).sum(axis=0) % 2, np.ones((40, 40)))
+    sketch = sketch_of(scenes.degrade(50 + 150 * board, blur=0.8))
+    assert sketch.junctions.shapes.tolist() == ["X"] * 9 and counts(sketch)[1:3] == [0, 0]
+
+
+def test_a_line_crosses_an_edge_without_cutting_it():
+    image = scenes.step(GROUND.shape, dark=140, contrast=80)
+    sketch = sketch_of(scenes.stroke(image, [(20, 60), (140, 100)], 20, width=2))
+    assert sketch.edges.lengths.sum() > 140 and sketch.lines.lengths.sum() > 115
+    assert sketch.junctions.shapes.tolist() == ["X"]
+
+
+def test_real_noise_has_under_one_element_an_image():
+    images = [lab.real_noise(kind, (200, 200), seed=0, color=True) for kind in lab.REAL_NOISES]
+    assert np.mean([len(ac.primal_sketch(image)) for image in images]) <= 1
+
+
+def test_dtype_and_threads_do_not_matter_and_epsilon_is_shared(camera):
+    sketch = ac.primal_sketch(camera[60:360, 100:400], workers=1)
+    other = ac.primal_sketch(camera[60:360, 100:400].astype(float), workers=3)
+    assert min(counts(sketch)) > 0
+    for ours, theirs in zip(sketch.layers.values(), other.layers.values(), strict=True):
+        assert_same(ours, theirs)
+        assert ours.log_nfa.max() <= np.log10(1 / 4)
+    boldness = np.concatenate(list(sketch.boldness().values()))
+    assert boldness.min() < 0.3 and boldness.max() == 1
+
+
+@pytest.mark.parametrize("image", [np.zeros((0, 0)), np.ones((1, 9, 3)), np.full((40, 40), np.nan)])
+def test_nothing_gives_an_empty_sketch(image, tmp_path):
+    sketch = ac.primal_sketch(image)
+    sketch.save(tmp_path / "empty.pdf")
+    assert len(sketch) == 0 and "<img" in sketch._repr_html_()
