@@ -265,6 +265,9 @@ def test_each_band(tmp_path, layout):
     assert list_planes(path) == [{"band": band} for band in range(4)]
     np.testing.assert_array_equal([ac.read_image(path, band=band) for band in range(4)], STACK[:4])
     np.testing.assert_array_equal(ac.read_image(saved(RGB, "PNG"), band=1), GREY)
+    tifffile.imwrite(path, stored, photometric="rgb", planarconfig=layout, extrasamples=[0])
+    np.testing.assert_array_equal(ac.read_image(path), np.dstack(STACK[:3]))
+    np.testing.assert_array_equal(ac.read_image(path, band=3), STACK[3])  # as near infrared is
 
 
 TRANSFORM = (500_000, 10, 0, 4_000_000, 0, -10)

@@ -87,7 +87,8 @@ def _choose(name: str, number: int | None, count: int) -> int:
 def _assemble(page: Page, band: int | None, nodata: float | None) -> Array:
     pixels, missing, placement = np.atleast_3d(page.pixels), page.missing, page.placement
     if band is not None:
-        pixels = pixels[..., [_choose("band", band, pixels.shape[2])]]
+        bands = pixels if page.bands is None else page.bands
+        pixels = bands[..., [_choose("band", band, bands.shape[2])]]
         missing = missing[..., [band]] if missing is not None and missing.shape[2] > 1 else missing
     if pixels.shape[2] in (2, 4):
         colour = pixels[..., :3] if pixels.shape[2] == 4 else pixels[..., 0]

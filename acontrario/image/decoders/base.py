@@ -22,6 +22,7 @@ class Page(NamedTuple):
     orientation: Any = 1
     placement: Placement = Placement()
     missing: Array | None = None  # for each channel, whether it holds the declared no-data value
+    bands: Array | None = None  # where there are more to choose from than `pixels` shows
 
 
 class Decoder(ABC):

@@ -73,12 +73,12 @@ def _as_shown(samples: Array, page: tifffile.TiffPage, is_tinted: bool) -> Array
 class Tiff(Decoder):
     def __init__(self, file: BinaryIO) -> None:
         self._file = file
-        self._tiff: Any = tifffile.TiffFile(file)
+        self._tiff: Any = tifffile.TiffFile(file, is_ome=False)  # or it would open other files
         self._pages: Any = self._tiff.pages
         if not self._tiff.is_uniform:  # thumbnails, overviews and masks are not further pictures
             every = [page.aspage() for page in self._pages]
             self._pages = [page for page in every if not (page.is_reduced or page.is_mask)]
-        file.seek(self._tiff.pages.next_page_offset)
+        file.seek(self._tiff.pages.next_page_offset or 0)
         if not self._pages or any(file.read(self._tiff.tiff.offsetsize)):
             raise EOFError("a page is missing")
         self.page_count = len(self._pages)
@@ -130,4 +130,5 @@ class Tiff(Decoder):
             1 if transform else value_of(ORIENTATION),  # a GIS goes by the transform alone
             Placement(transform, _system(geo) if transform else None, pixel_size),
             is_nodata(samples, float(nodata.replace(",", "."))) if nodata else None,
+            samples if header.photometric == PHOTOMETRIC.RGB else None,
         )
