@@ -146,12 +146,20 @@ def test_heic_is_upright_and_deep():
     assert abs(ac.read_image(ROOT / "tests/images/phone.heic") - drawn).mean() < 8
 
 
-def test_a_fax_with_long_runs_is_whole(tmp_path):
-    form = np.ones((400, 2700), bool)
-    form[::7, 5:-5], form[:, ::331] = False, False
-    form[100:140] = RANDOM.random((40, 2700)) < 0.5
-    Image.fromarray(form).save(tmp_path / "form.tif", compression="group4", strip_size=10**6)
-    np.testing.assert_array_equal(ac.read_image(tmp_path / "form.tif"), form, strict=True)
+def test_a_fax_with_an_empty_run_is_read_as_pillow_reads_it(tmp_path):
+    """Fax decoders part ways on unusual codes, and one wrong row spoils all that follow."""
+    first_row = (
+        "001 1011 0000110111  001 1011 011  1"  # 4 white, 0 black, 4 white, 4 black, the rest
+    )
+    bits = (first_row.replace(" ", "") + "111" * 2 + "000000000001" * 2).ljust(64, "0")
+    strip, path = int(bits, 2).to_bytes(8, "big"), tmp_path / "form.tif"
+    options = {"compression": "zlib", "photometric": "miniswhite", "metadata": None}
+    tifffile.imwrite(path, iter([strip]), shape=(3, 16), dtype=np.uint8, **options)
+    with tifffile.TiffFile(path, mode="r+") as tiff:
+        tiff.pages[0].tags["BitsPerSample"].overwrite(1)
+        tiff.pages[0].tags["Compression"].overwrite(4)
+    with Image.open(path) as picture:
+        np.testing.assert_array_equal(ac.read_image(path), picture, strict=True)
 
 
 @pytest.mark.parametrize("suffix", ["jpg", "png", "tif"])
