@@ -16,7 +16,7 @@ from acontrario.lab.explorers.captions import paragraphs
 from acontrario.lab.explorers.scene import Picture, Scene
 from acontrario.lab.places import DATA
 from acontrario.output.formats import FORMATS
-from acontrario.output.overlay import Layer, View, layers_of, render, view_of
+from acontrario.output.overlay import Layer, View, render, shaded_layers, view_of
 
 KINDS = ["contours", "operator", "continuations", "objects", "ridges", "sketch"]
 
@@ -294,7 +294,9 @@ def test_a_crowded_layer_is_thinned_and_its_legend_says_so():
 def test_every_layer_of_a_sketch_is_painted():
     sketch = ac.primal_sketch(lab.load_image("camera"))
     colours = {colour for _, colour in render([Layer(sketch)], view_of(sketch)).getcolors()}
-    expected = {layer.color for layer in layers_of(sketch) if len(layer.result)} | {"#FFFFFF"}
+    expected = {layer.color.upper() for layer in shaded_layers(sketch) if len(layer.result)} | {
+        "#FFFFFF"
+    }
     assert {"#{:02X}{:02X}{:02X}".format(*colour) for colour in colours} == expected
     assert len(expected) > 3
 

@@ -16,13 +16,20 @@ from ..image.quantization import robust_range
 from ..results.breakings import Breakings
 from ..results.curves import Curves
 from ..results.result import Presentable
+from ..results.sketch import Sketch
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 VERMILION, BLUE, GREEN, ORANGE = "#D55E00", "#0072B2", "#009E73", "#E69F00"
 SKY, PURPLE, BLACK = "#56B4E9", "#CC79A7", "#000000"
 CURVE_COLOR, CORNER_COLOR, TERMINATOR_COLOR = VERMILION, BLUE, GREEN
 SKETCH_COLORS = {"edges": BLACK, "lines": VERMILION, "spots": GREEN, "junctions": BLUE}
+SHADES = (
+    ("faint", 0.3, 0.5),
+    ("medium", 0.6, 1),
+    ("", 1, 1),
+)  # a name, the share of ink, the width
 JUNCTION_MARKERS = {"L": "o", "T": "^", "X": "D"}
+FADE = 0.35  # of an image under results, toward white
 MARKER_RADIUS = 4
 # The outline of each marker, under matplotlib's name for it, around 0 and with y downward.
 MARKERS = {
@@ -53,7 +60,7 @@ class View(NamedTuple):
 
 
 class Layer(NamedTuple):
-    """A result in one style. Without a colour, it takes the styles of `layers_of`."""
+    """A result in one style. Without a colour, it takes the styles of `shaded_layers`."""
 
     result: Any
     color: str | None = None
@@ -79,11 +86,11 @@ def _layers_of_breakings(points: Breakings) -> list[Layer]:
 
 def layers_of(result: Presentable) -> list[Layer]:
     """Any result as layers in the standard colours and markers, from the bottom up."""
-    layers = []
-    for name, part in result.layers.items():
+    layers, parts = [], result.layers
+    for name, part in parts.items():
         if isinstance(part, Breakings):
             layers += _layers_of_breakings(part)
-        elif part is not result:
+        elif len(parts) > 1:
             layers.append(Layer(part, SKETCH_COLORS[name], name))
         elif "is_hole" in part.columns:
             layers.append(Layer(part[~part.is_hole], CURVE_COLOR, name))
@@ -91,6 +98,23 @@ def layers_of(result: Presentable) -> list[Layer]:
         else:
             layers.append(Layer(part, CURVE_COLOR, name))
     return layers
+
+
+def shaded_layers(result: Presentable) -> list[Layer]:
+    """The same, with a sketch's fainter curves in paler ink, so that it reads as a drawing."""
+    if not isinstance(result, Sketch):
+        return layers_of(result)
+    layers, boldness = layers_of(result), result.boldness()
+    shaded = []
+    for shade, (adjective, ink, width) in enumerate(SHADES):
+        for layer in layers[: len(boldness)]:
+            shades = np.minimum(boldness[layer.label] * len(SHADES), len(SHADES) - 1).astype(int)
+            color = bytes(
+                round(255 - ink * (255 - c)) for c in ImageColor.getrgb(str(layer.color))
+            ).hex()
+            label = f"{adjective} {layer.label}".strip()
+            shaded.append(Layer(layer.result[shades == shade], f"#{color}", label, "", width))
+    return shaded + layers[len(boldness) :]
 
 
 def view_of(result: Presentable) -> View:
@@ -156,7 +180,9 @@ def paint(
 ) -> Image.Image:
     """Paint layers into a picture of that view. Strokes and markers are enlarged by `ratio`."""
     for layer in layers:
-        for result, color, _, marker, width in [layer] if layer.color else layers_of(layer.result):
+        for result, color, _, marker, width in (
+            [layer] if layer.color else shaded_layers(layer.result)
+        ):
             if not len(result.points):
                 continue
             if marker:
@@ -173,7 +199,7 @@ def render(
     view: View,
     zoom: float = 1.0,
     image: ArrayLike | None = None,
-    fade: float = 0.35,
+    fade: float = FADE,
 ) -> Image.Image:
     """Paint layers over a part of an image, at `zoom` pixels per unit of length."""
     pixels = None if image is None else Image.fromarray(displayable(image))

@@ -46,7 +46,7 @@ def explain_missed_continuation(
         else f"It has {nfa(log_nfa)}, but a breaking cuts it, or its layer is hidden."
     )
     return Explanation(
-        f"Not found. The most regular piece here: {describe(best)} {verdict}",
+        f"Not found. The most regular piece here is marked. {describe(best)} {verdict}",
         [
             selection(chosen, pieces.sources[best.item], "its curve"),
             Layer(pieces[[best.item]], ARC_COLOR, "best piece", "", 1.5),

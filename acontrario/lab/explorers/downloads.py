@@ -25,7 +25,8 @@ def download(result: Any, suffix: str, source: Source, crop: Crop) -> bytes:
     if crop.factor != 1:
         result = _enlarged(result, crop)
     # A degraded image has lost the file's resolution and its place on a map.
-    layers = [layer._replace(**source.frame) for layer in result.layers.values()]
-    result = Sketch(*layers, result.parameters) if isinstance(result, Sketch) else layers[0]
+    layers = {name: layer._replace(**source.frame) for name, layer in result.layers.items()}
+    is_sketch = isinstance(result, Sketch)
+    result = Sketch(**layers, parameters=result.parameters) if is_sketch else layers[result.kind]
     image = source.data if source.picture and suffix in WITH_IMAGE else None
     return encode(Export(result, source.name, image), suffix)

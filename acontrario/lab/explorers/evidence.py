@@ -26,7 +26,7 @@ FACTS = {
     "channels": lambda channel: f"in {CHANNELS[channel]}",
     "sample_counts": "{} samples".format,
     "thetas": lambda theta: f"none of which turns by over {math.degrees(theta):.0f}°",
-    "angles": lambda angle: f"a turn of {math.degrees(angle):.0f}°" * math.isfinite(angle),
+    "angles": lambda angle: f"a turn of {math.degrees(angle):.0f}°" * (angle > 0.01),
     "sizes": lambda size: f"between sides {size:.1f} long" * math.isfinite(size),
     "fronts": lambda front: (
         f"with the front toward {math.degrees(front):.0f}°" * math.isfinite(front)

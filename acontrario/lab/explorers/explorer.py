@@ -15,7 +15,7 @@ from PIL import Image
 
 from ..._compute.checks import positive
 from ...output.formats import FORMATS
-from ...output.overlay import Layer, View, as_png
+from ...output.overlay import FADE, Layer, View, as_png
 from ...results.result import Presentable
 from .captions import legend, paragraphs, with_caption
 from .controls import AUTO
@@ -27,6 +27,7 @@ from .sources import Source
 from .viewer import RATIO, Viewer
 
 QUICK_PIXELS = 400_000  # an image up to this size is computed whole, with no preview
+OVERVIEW = 900  # pixels across the picture that the browser pans over
 REST = 0.3  # seconds for which the controls must rest before a larger image is computed whole
 REACH = 8  # of a click, in pixels on screen
 REFUSALS = (ValueError, OSError, MemoryError)  # anything else is a fault, and is raised
@@ -61,6 +62,7 @@ class Explorer(widgets.VBox):
         The widgets, under the names that `set` takes.
     """
 
+    FADE = FADE
     PREVIEW_PIXELS = 300_000  # as many as take a tenth of a second or so; 0 for no preview
 
     def __init__(self, **controls: Any) -> None:
@@ -258,7 +260,8 @@ class Explorer(widgets.VBox):
         if source is not self._shown.source and source.picture is not None:
             self._shown.source.cache.clear()
             extent = source.picture.extent
-            self.viewer.start_over(extent, source.picture.part(extent, min(900 / max(extent), 1)))
+            overview = source.picture.part(extent, min(OVERVIEW / max(extent), 1), self.FADE)
+            self.viewer.start_over(extent, overview)
 
     def _show(self, shown: Shown) -> None:
         """Replace all that is on screen, so that nothing of an earlier scene stays."""

@@ -85,7 +85,8 @@ class ScaleSpaceExplorer(Explorer):
         )
 
     def explain_miss(self, shown: Shown, point: tuple[float, float], reach: float) -> Explanation:
-        return Explanation(explain_missed_continuation(*shown.scene.tested, point, reach).text)
+        whole, good = shown.scene.tested
+        return Explanation(explain_missed_continuation(whole, good, point, reach).text)
 
 
 def explore_scale_space(curve: ArrayLike | None = None) -> ScaleSpaceExplorer:

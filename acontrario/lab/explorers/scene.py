@@ -10,11 +10,10 @@ import numpy as np
 from PIL import Image
 
 from ..._compute.arrays import Array, Floats, Integers, as_complex
-from ...output.overlay import Layer, View, backdrop, displayable, paint
+from ...output.overlay import FADE, Layer, View, backdrop, displayable, paint
 from ...results.curves import Curves
 from ...results.result import Presentable
 
-FADE = 0.35
 # A layer with more points in view is thinned: they would take too long, and cover every pixel.
 MOST_POINTS, MOST_MARKERS = 1_500_000, 20_000
 
@@ -47,7 +46,7 @@ class Picture:
         while min(self._halves[-1].size) > 256:
             self._halves.append(self._halves[-1].reduce(2))
 
-    def part(self, view: View, zoom: float, fade: float = FADE) -> Image.Image:
+    def part(self, view: View, zoom: float, fade: float) -> Image.Image:
         level = min(max(math.floor(-math.log2(zoom)), 0), len(self._halves) - 1)
         view = Crop(factor=2**level).view_inward(view)
         return backdrop(self._halves[level], view, zoom * 2**level, fade)
@@ -140,6 +139,7 @@ class Scene:
     tested: Any = None  # the curves that the detector chose from, if a click needs them
     downloads: dict[str, Presentable] = dataclasses.field(default_factory=dict)
     picture: Picture | None = None  # if it is not the source's
+    fade: float = FADE  # of the picture, toward white
     crop: Crop = dataclasses.field(default_factory=Crop)
     extent: View | None = None  # if there is no picture at all
     details: str = ""  # HTML, such as a chart
@@ -156,9 +156,9 @@ class Scene:
         """A view of the user's image, and the layers as they were drawn in it."""
         inner, inner_zoom = self.crop.view_inward(view), zoom * ratio * self.crop.factor
         if self.picture is not None:
-            picture = self.picture.part(inner, inner_zoom)
+            picture = self.picture.part(inner, inner_zoom, self.fade)
         elif source is not None:
-            picture = source.part(view, zoom * ratio)
+            picture = source.part(view, zoom * ratio, self.fade)
         else:
             picture = backdrop(None, view, zoom * ratio, 0)
         layers = [_visible(layer, inner) for layer in (*self.layers, *more) if len(layer.result)]

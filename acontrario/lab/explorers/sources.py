@@ -53,7 +53,9 @@ class Source:
         corner = corner.clip(0, np.maximum(shape - size, 0))
         part = self.picture.part(View(*(corner - 0.5).tolist(), *size.tolist()), 1 / factor, fade=0)
         data = np.asarray(part.convert(self.picture.mode))
-        return Source(data, picture=Picture(data), crop=Crop(*corner.tolist(), factor))
+        return Source(
+            data, picture=Picture(data), crop=Crop(float(corner[0]), float(corner[1]), factor)
+        )
 
 
 def _from_pixels(image: Array, code: str, name: str) -> Source:

@@ -9,7 +9,7 @@ import ipywidgets as widgets
 import numpy as np
 
 from ..._compute.arrays import as_complex, as_pairs
-from ...output.overlay import BLUE, GREEN, Layer, layers_of
+from ...output.overlay import BLUE, GREEN, Layer, shaded_layers
 from ...results.breakings import Breakings
 from ...results.curves import Curves
 from ...results.sketch import Sketch
@@ -30,7 +30,7 @@ def _polarity_menu() -> Any:
 
 
 def _bold(result: Any) -> list[Layer]:
-    return [layer._replace(width=max(layer.width, 1.5)) for layer in layers_of(result)]
+    return [each._replace(width=1.5) if each.width == 1 else each for each in shaded_layers(result)]
 
 
 class StructureExplorer(ImageExplorer):
@@ -48,12 +48,13 @@ class StructureExplorer(ImageExplorer):
 
     def compute(self, values: SimpleNamespace, script: Script) -> Scene:
         image, scene = degraded(values, script)
-        options = {name: getattr(values, name) or None for name in self.OPTIONS}
+        options: dict[str, Any] = {name: getattr(values, name) or None for name in self.OPTIONS}
         epsilon = epsilon_of(values.log_epsilon)
         result = script.run(self.NAME, self.FUNCTION, image, epsilon=epsilon, **options)
         return dataclasses.replace(
             scene,
             layers=self.layers(values, script, result),
+            fade=self.FADE,
             counts=result.summary(),
             result=result,
             detections=list(result.layers.values())[::-1],
@@ -131,7 +132,7 @@ class RidgeExplorer(StructureExplorer):
 
 class SketchExplorer(StructureExplorer):
     NAME, FUNCTION = "sketch", "ac.primal_sketch"
-    PREVIEW_PIXELS = 100_000
+    FADE, PREVIEW_PIXELS = 0.7, 100_000  # pale ink needs a pale picture
 
     def layers(self, values: SimpleNamespace, script: Script, result: Any) -> list[Layer]:
         layers = super().layers(values, script, result)

@@ -29,12 +29,14 @@ class Viewer(anywidget.AnyWidget):
     _esm = Path(__file__).with_name("viewer.js").read_text(encoding="utf-8")
     _css = Path(__file__).with_name("viewer.css").read_text(encoding="utf-8")
 
-    extent = traitlets.List([0, 0, 1, 1]).tag(sync=True)  # of all that there is to see
-    target = traitlets.Dict({"box": [0, 0, 1, 1], "number": 0}).tag(sync=True)  # the view to take
+    extent: Any = traitlets.List([0, 0, 1, 1]).tag(sync=True)  # of all that there is to see
+    target: Any = traitlets.Dict({"box": [0, 0, 1, 1], "number": 0}).tag(
+        sync=True
+    )  # the view to take
     overview = traitlets.Dict().tag(sync=True)  # shows wherever the frame does not reach yet
     frame = traitlets.Dict({"number": 0}).tag(sync=True)
     busy = traitlets.Unicode().tag(sync=True)
-    downloads = traitlets.List().tag(sync=True)
+    downloads: Any = traitlets.List().tag(sync=True)
     has_image = traitlets.Bool().tag(sync=True)  # so it has pixels, and takes uploads
 
     view, zoom = View(0, 0, 640, 480), 1.0
