@@ -44,6 +44,8 @@ def merge_planes(planes: Sequence[Curves], shape: tuple[int, ...]) -> Curves:
         numbers = first + np.arange(len(part))
         return Curves(part.points, part.offsets, margins=part.margins, numbers=numbers, copy=False)
 
+    if len(planes) == 1:
+        return planes[0]
     parts, kept = [planes[0]], outline(planes[0], 0)
     for new in filter(len, planes[1:]):
         is_fragment = kept.margins < CLEAR_MARGIN
@@ -54,4 +56,4 @@ def merge_planes(planes: Sequence[Curves], shape: tuple[int, ...]) -> Curves:
             added = remove_points(new, repeated, FEWEST_NEW_POINTS)
             kept = concatenate([kept, outline(added, sum(map(len, parts)))])
             parts.append(added)
-    return concatenate(parts)[kept.numbers] if len(planes) > 1 else planes[0]
+    return concatenate(parts)[kept.numbers]
