@@ -71,7 +71,7 @@ def test_promises_are_counted_apart_and_names_stay_text(publish, tmp_path):
 
     publish(experiment)
     page = (tmp_path / "README.md").read_text(encoding="utf-8")
-    assert "2016: 1 “differs”." in page and "\n1 “kept”." in page
+    assert "2016: 1 differing." in page and "\n1 kept." in page
     assert "=&lt;b>\\|.png" in page and "with trials = 3." in page
     rows = list(csv.DictReader((tmp_path / "claims.csv").read_text(encoding="utf-8").splitlines()))
     assert [row["verdict"] for row in rows] == ["differs", "kept", ""]

@@ -17,7 +17,8 @@ def tally(findings: Sequence[Finding]) -> str:
     """The number of each verdict, in words."""
     counts = Counter(each.verdict for each in findings)
     order = dict.fromkeys(word for words in zip(*VERDICTS.values(), strict=True) for word in words)
-    return ", ".join(f"{counts[word]} “{word}”" for word in order if counts[word]) or "none"
+    adjectives = {"differs": "differing", "no verdict": "without a verdict"}
+    return ", ".join(f"{counts[w]} {adjectives.get(w, w)}" for w in order if counts[w]) or "none"
 
 
 class Findings:
