@@ -97,8 +97,9 @@ def _settings(curves: Curves, tolerance: float, blur: float | None, is_contour: 
     if blur is not None or not is_traced:
         blurs = np.full(len(curves), blur or 0.0)
     elif isinstance(curves, Objects) and "blurs" in curves.columns:
-        blurs = np.fmax(curves.blurs, STAIRS_BLUR, dtype=float)
-        is_stairs |= curves.blurs < 0.15
+        # Their outlines are corrected for blur, which leaves corners about half its variance.
+        blurs = np.fmax(curves.blurs / np.sqrt(2), STAIRS_BLUR, dtype=float)
+        is_stairs |= curves.blurs == 0
     else:
         blurs = np.where(is_stairs, STAIRS_BLUR, CONTOUR_BLUR if is_contour else BLUR)
     # A loop keeps its form however small it is, and an object its inside however thin.

@@ -34,9 +34,10 @@ FREE = complex(math.nan, math.nan)  # in place of a joint, where the fit may cho
 
 # A point is sharp if the curve turns by this much there, and by at most this share of it a span away.
 # The steps of a 1-bit line turn by up to 45°.
-SHARP_TURN, SHARP_TURN_ON_STAIRS, FLANK_SHARE = math.radians(40), math.radians(50), 0.7
-# Two lines can make a corner with any turn between these. An arc needs a turn that is plain to see.
-LEAST_TURN, LEAST_TURN_OF_ARCS, GREATEST_TURN = (math.radians(each) for each in (3, 25, 168))
+SHARP_TURN, SHARP_TURN_ON_STAIRS, FLANK_SHARE = math.radians(40), math.radians(46), 0.8
+# A corner turns by no more than the greatest of these. The least is enough between two lines, a
+# clear turn is needed otherwise, and a sure one makes a corner whatever its sides.
+LEAST_TURN, CLEAR_TURN, SURE_TURN, GREATEST_TURN = (math.radians(each) for each in (3, 25, 60, 168))
 # In spans: the part of a curved side that says where it heads, and the shortest side whose ends count.
 HEADING, SHORTEST_SIDE = 6, 5
 # In spans: the longest side that may be no more than a rounded corner.
@@ -121,10 +122,9 @@ def _vertex(chain: Chain, before: Side, after: Side, cut: int) -> tuple[complex,
         other, vertex, points[min(after.last, after.first + 3)] - points[after.first]
     )
     turn = np.arccos(dot(arriving, leaving))
-    is_corner = turn >= LEAST_TURN
+    is_corner = turn >= CLEAR_TURN
     if not chain.is_sharp[cut]:
-        are_lines = before.is_straight and after.is_straight
-        is_corner = turn >= (LEAST_TURN if are_lines else LEAST_TURN_OF_ARCS)
+        is_corner |= before.is_straight and after.is_straight and turn >= LEAST_TURN
         is_corner &= min(before.length, after.length) * turn >= 3 * chain.tolerance
     # The curve passes inside the vertex, at no more than this from the nearer side.
     depth = (0.5 + chain.blur if chain.blur else 0) * math.sin(turn / 2) + 2 * chain.scatter
@@ -132,7 +132,7 @@ def _vertex(chain: Chain, before: Side, after: Side, cut: int) -> tuple[complex,
         turn <= GREATEST_TURN
         and dot(vertex - left, arriving) > -1e-6 * chain.span
         and dot(right - vertex, leaving) > -1e-6 * chain.span
-        and norm(vertex - apex) <= min(before.length, after.length) / 2
+        and norm(vertex - apex) <= min(before.length, after.length)
         and norm(vertex - apex) <= depth / math.cos(turn / 2) + chain.span / 2
     )
     for step in range((after.first - before.last) % (len(points) - 1) + 1):
@@ -259,7 +259,12 @@ def _join_sides(chain: Chain, closed: bool) -> tuple[Complexes, Complexes, bool]
             _straighten(shape, cut, (cut - before.last) % period, -1, vertex, left)
             _straighten(shape, cut, (after.first - cut) % period, 1, vertex, right)
         elif chain.is_sharp[cut]:
-            chain.is_sharp[cut] = all_hold = False
+            # Its sides do not say where they meet. It is a corner all the same if it turns enough.
+            turn = (points[after.first] - points[cut]) / (points[cut] - points[before.last] + 1e-300)
+            if abs(math.atan2(turn.imag, turn.real)) >= SURE_TURN:
+                joints[cut] = points[cut]
+            else:
+                chain.is_sharp[cut] = all_hold = False
         else:
             cut, joint = _end_of_line(chain, before, after, cut)
             if chain.blur and joint == joint:  # the point slides along the line, to stand beside it
