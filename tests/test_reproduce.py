@@ -231,6 +231,7 @@ def test_student_copies_have_no_answers_and_no_dead_links(tmp_path, capsys):
             "".join(cell["source"]) for cell in cells if cell["cell_type"] == "markdown"
         )
         links = re.findall(r"\]\((?!http|#)([^)#]+)", prose)
+        assert links or path.stem != "index"
         assert [link for link in links if not (copy.parent / link).exists()] == []
     launcher.prepare(tmp_path / "teacher")
     assert cli.main(["students", str(tmp_path / "teacher")]) == 2

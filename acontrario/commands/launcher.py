@@ -22,11 +22,15 @@ def _copy(path: Path, with_answers: bool) -> str:
     notebook = json.loads(path.read_text(encoding="utf-8"))
     if not with_answers:
         notebook["cells"] = [cell for cell in notebook["cells"] if "answer" not in tags_of(cell)]
+    copied = notebook_paths()
+
+    def link_or_text(link: re.Match[str]) -> str:
+        return link[0 if (path.parent / link[2]).resolve() in copied else 1]
+
     for cell in notebook["cells"]:
         if cell["cell_type"] == "markdown":
-            cell["source"] = RELATIVE_LINK.sub(
-                lambda link: link[0 if link[2].endswith(".ipynb") else 1], "".join(cell["source"])
-            ).splitlines(True)
+            text = RELATIVE_LINK.sub(link_or_text, "".join(cell["source"]))
+            cell["source"] = text.splitlines(True)
     return json.dumps(notebook, indent=1, ensure_ascii=False) + "\n"
 
 
