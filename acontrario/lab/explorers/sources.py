@@ -4,6 +4,7 @@ import dataclasses
 import hashlib
 import itertools
 import math
+import os
 import re
 import weakref
 from pathlib import Path
@@ -129,7 +130,7 @@ def keep_upload(name: str, content: bytes | bytearray) -> Path:
     UPLOADS.mkdir(exist_ok=True)
     for number in itertools.count(1):
         path = UPLOADS / (wanted if number == 1 else f"{wanted.stem}-{number}{wanted.suffix}")
-        if not path.exists():
+        if not os.path.lexists(path):
             write_whole(path, bytes(content))
         if path.is_file() and path.read_bytes() == content:
             break
