@@ -4,9 +4,15 @@ python benchmarks/fast_search.py [IMAGE...]
 
 They are fitted on the samples that are not among the nine reference photographs, and checked on the
 nine or on the images named. The cost is the number of arcs tested, plus a price for each point that
-the exhaustive search finds and the fast one misses. Each constant moves in steps while that falls.
+the exhaustive search finds and the fast one misses. Constants move in steps, one or two at a time,
+while it falls.
+
+The margin is held. The cost hardly depends on it, but under 2 a texture loses whole contours, and
+`grass` falls below 98% in `agreement.py`.
 """
 
+import functools
+import itertools
 import sys
 from collections.abc import Iterable
 
@@ -21,13 +27,13 @@ from acontrario.detectors.smooth_contours.plane import Settings, detect_in_plane
 from acontrario.detectors.smooth_contours.scales import list_planes
 from acontrario.image.pyramid import Octave, build_pyramid
 
-PRICE = 100  # tests that one more point is worth
+PRICE = 25  # tests that one more point is worth
 LEAST_GAIN = (
     0.005  # share of the cost that a step must save, so that chance does not move a constant
 )
 SAMPLES = ("ascent", "china", "gravel", "cell", "clock")
-START = Tuning(1.0, 1.6, 2.4, 1.4, 2.0, 2.8, 1.0, 1.0, 0.5, 1.0, 1.0)
-STEPS = Tuning(0.1, 0.1, 0.1, 0.2, 0.2, 0.2, 0.05, 0.2, 0.2, 0.2, 0.5)
+START = Tuning(1.0, Tuning().margin, 1.0, 0.5, 1.0, 1.0)
+STEPS = Tuning(0.05, 0.0, 0.25, 0.1, 0.1, 0.5)
 
 Planes = list[tuple[Array, Settings]]
 
@@ -52,18 +58,22 @@ def count(planes: Planes, search: str, tuning: Tuning) -> tuple[int, int]:
 def fit(planes: Planes) -> Tuning:
     every, _ = count(planes, "exhaustive", START)
 
-    def cost(values: Array) -> int:
-        found, tested = count(planes, "fast", Tuning(*values.round(2).tolist()))
+    @functools.cache
+    def cost(tuning: Tuning) -> int:
+        found, tested = count(planes, "fast", tuning)
         return tested + PRICE * (every - found)
 
-    values, before = np.array(START), np.inf
-    least = cost(values)
-    while least < before:
-        before = least
-        for step in (*np.diag(STEPS), *-np.diag(STEPS)):
-            while (trial := cost(values + step)) < (1 - LEAST_GAIN) * least:
-                values, least = values + step, trial
-    return Tuning(*values.round(2).tolist())
+    steps = [*np.diag(STEPS), *-np.diag(STEPS)]
+    steps += [one + other for one, other in itertools.combinations(steps, 2)]
+    best, before = START, None
+    while best != before:
+        before = best
+        for step in steps:
+            while cost(trial := Tuning(*(best + step).round(2).tolist())) < (1 - LEAST_GAIN) * cost(
+                best
+            ):
+                best = trial
+    return best
 
 
 if __name__ == "__main__":

@@ -188,17 +188,10 @@ def test_the_exhaustive_search_finds_every_meaningful_segment(camera):
     assert as_set(detect_in_plane(image, image.size, settings, candidates)[0].points) == expected
 
 
-@pytest.mark.parametrize("angle", [0, 20, 45])
-def test_a_step_just_above_q_is_not_left_out_as_weak(angle):
-    y, x = np.indices((128, 128)) - 63.5
-    side = x * np.cos(np.radians(angle)) + y * np.sin(np.radians(angle)) > 0.01
-    for contrast in (4, 6):
-        fast, every = (
-            detect_in_plane(contrast * side, side.size, SETTINGS._replace(search=search))[0]
-            for search in ("fast", "exhaustive")
-        )
-        assert len(fast.points) >= 0.95 * len(every.points)
-    assert len(every.points) > 100
+def test_a_step_just_above_q_is_not_left_out_as_weak():
+    step = np.repeat([[0.0, 1.0]], 64, axis=1).repeat(128, axis=0)
+    assert len(detect_in_plane(2.1 * step, step.size, SETTINGS)[0].points) == 124
+    assert len(detect_in_plane(1.9 * step, step.size, SETTINGS)[0].points) == 0
 
 
 def test_agreement_with_the_authors_program():

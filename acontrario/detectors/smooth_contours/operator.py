@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from ..._compute.arrays import Array, Complexes, Floats, Integers, as_complex
 from ..._compute.checks import MAX_PIXELS, positive
-from ..._compute.jit import kernel
+from ..._compute.jit import in_python, kernel
 from ..._compute.threads import count_workers
 from ...geometry.arcs import Arc, arc_length
 from ...image.blur import RADIUS
@@ -16,7 +16,7 @@ from ...image.checking import check_image
 from ...nfa.tails import log_normal_tail
 from ...results.curves import Curves, as_curves
 from .detect import operator_index, quantization_in_counts
-from .fast.regions import FIRST_ZONE_OF_B, extent, gather_regions
+from .fast.regions import FIRST_ZONE_OF_B, extent, gather_regions, holds_ring
 from .fast.smoothness import circular_arc, is_smooth
 from .fast.validation import (
     ArcTest,
@@ -153,10 +153,8 @@ def lay_operator(
     shifted = arc._replace(x=arc.x - left, y=arc.y - top)
     pixels, zones, best, log_nfa = _apply(difference, test, shifted, length)
 
-    width, gap = divmod(
-        best.operator if best.operator >= 0 else settings.operators.bit_length() - 1, 2
-    )
-    rings = (gap <= zones % FIRST_ZONE_OF_B) & (zones % FIRST_ZONE_OF_B <= width + 1)
+    operator = best.operator if best.operator >= 0 else settings.operators.bit_length() - 1
+    rings = in_python(holds_ring)(operator, zones % FIRST_ZONE_OF_B)
     a, b = (pixels[rings & (zones // FIRST_ZONE_OF_B == side)] for side in (0, 1))
     pixels_a, pixels_b = (
         np.column_stack(np.unravel_index(each, window.shape)[::-1]) + np.array([left, top])
@@ -165,8 +163,8 @@ def lay_operator(
     half_angle = math.atan2(arc.curvature * arc.half_chord, arc.cosine)
     bulges = np.array([-math.tan(half_angle / 2), 0.0])
     return ArcOperator(
-        width=WIDTHS[width],
-        gap=gap,
+        width=WIDTHS[operator // 2],
+        gap=operator % 2,
         length=length,
         curvature=arc.curvature,
         smooth=smooth,

@@ -8,53 +8,19 @@ The nearest one, two or three samples on each side stand for the narrow, middle 
 A thin or faint contour shows in one of them only, so the estimate is the best of the three.
 """
 
+import math
+
 import numpy as np
 
 from ...._compute.arrays import Array, Complexes, Integers
 from ...._compute.jit import kernel, subkernel, unsigned
+from ..paper import WIDTHS
 
-# The samples of B meet those of A at a later point, since an edge point lies where its own differ.
-LAG = 3
+# The nearest is under 1 px, so that it meets the first pixel beside a step along the grid.
+DISTANCES = (0.95, 1.6, 2.3)
+FACTORS = tuple(math.sqrt(6 * width) for width in WIDTHS)
 LENGTH = 3  # the row of lengths, after those of the three operators
 BLOCK = 512
-
-
-@kernel
-def _sample(
-    difference: Array,
-    points: Complexes,
-    offsets: Integers,
-    distances: tuple[float, ...],
-    lengths: Array,
-) -> Array:
-    """D at the three distances into A from each point, then into B. Also fills in `lengths`."""
-    (height, width), real, count = difference.shape, np.float32, len(points)
-    steps = np.empty(count + 1, np.complex64)
-    for k in range(count - 1):
-        steps[k + 1] = points[k + 1] - points[k]
-    for offset in offsets:
-        steps[offset] = 0
-    samples = np.empty((6, count + LAG), real)
-    pixels, frame = np.empty(BLOCK, np.int32), np.empty((4, BLOCK), real)
-    xs, ys, normal_xs, normal_ys = frame[0], frame[1], frame[2], frame[3]
-    for start in range(0, count, BLOCK):
-        block, around, own = points[start : start + BLOCK], steps[start:], lengths[start:]
-        for k in range(len(block)):
-            dx, dy = around[k].real + around[k + 1].real, around[k].imag + around[k + 1].imag
-            norm = np.sqrt(dx * dx + dy * dy + real(1e-20))
-            own[k], normal_xs[k], normal_ys[k] = real(0.5) * norm, -dy / norm, dx / norm
-        for k in range(len(block)):
-            xs[k], ys[k] = block[k].real + 0.5, block[k].imag + 0.5
-        for sample in range(6):
-            distance = real(distances[sample % 3] * (1 if sample >= 3 else -1))
-            for k in range(len(block)):
-                x = _index(xs[k] + distance * normal_xs[k], width)
-                pixels[k] = _index(ys[k] + distance * normal_ys[k], height) * width + x
-            values = samples[sample, start:]
-            for k in range(len(block)):
-                values[k] = difference.flat[unsigned(pixels[k])]
-    samples[:, count:] = 0
-    return samples
 
 
 @subkernel
@@ -63,50 +29,74 @@ def _index(position: float, size: int) -> np.int32:
     return min(np.int32(inside), np.int32(size - 1))
 
 
+@subkernel
+def _sample(difference: Array, frame: Array, distance: float, pixels: Array, values: Array) -> None:
+    """D at a distance from each point along its normal."""
+    (height, width), along = difference.shape, np.float32(distance)
+    for k in range(len(pixels)):
+        x, y = frame[0, k] + along * frame[2, k], frame[1, k] + along * frame[3, k]
+        pixels[k] = _index(y, height) * width + _index(x, width)
+    for k in range(len(pixels)):
+        values[k] = difference.flat[unsigned(pixels[k])]
+
+
 @kernel
 def estimate_shares(
-    difference: Array,
-    offset: float,
-    points: Complexes,
-    offsets: Integers,
-    distances: tuple[float, ...],
+    difference: Array, offset: float, points: Complexes, offsets: Integers
 ) -> Array:
     """At each point, s - 1/2 for the three operators, and the length that it stands for."""
-    shares, real = np.empty((4, len(points)), np.float32), np.float32
-    samples, shift = _sample(difference, points, offsets, distances, shares[LENGTH]), real(offset)
-    for k in range(len(points)):
-        a0, a1, a2 = samples[0, k + LAG], samples[1, k + LAG], samples[2, k + LAG]
-        b0, b1, b2 = samples[3, k] - shift, samples[4, k] - shift, samples[5, k] - shift
-        narrow = np.int32(b0 < a0)  # losses are counted, so that a missing pixel loses nothing
-        middle = np.int32(narrow + (b0 < a1) + (b1 < a0) + (b1 < a1))
-        wide = np.int32(middle + (b0 < a2) + (b1 < a2) + (b2 < a0) + (b2 < a1) + (b2 < a2))
-        shares[0, k] = real(0.5) - real(narrow)
-        shares[1, k] = real(0.5) - real(middle) * real(1 / 4)
-        shares[2, k] = real(0.5) - real(wide) * real(1 / 9)
+    real, count = np.float32, len(points)
+    steps, shares = np.empty(count + 1, np.complex64), np.empty((4, count), real)
+    for k in range(count - 1):
+        steps[k + 1] = points[k + 1] - points[k]
+    for start in offsets:
+        steps[start] = 0
+    pixels, frame = np.empty(BLOCK, np.int32), np.empty((4, BLOCK), real)
+    a, b = np.empty((3, BLOCK), real), np.empty((3, BLOCK), real)
+    for start in range(0, count, BLOCK):
+        block, around, lengths = (
+            points[start : start + BLOCK],
+            steps[start:],
+            shares[LENGTH, start:],
+        )
+        for k in range(len(block)):
+            dx, dy = around[k].real + around[k + 1].real, around[k].imag + around[k + 1].imag
+            norm = np.sqrt(dx * dx + dy * dy + real(1e-20))
+            lengths[k], frame[2, k], frame[3, k] = real(0.5) * norm, -dy / norm, dx / norm
+        for k in range(len(block)):
+            frame[0, k], frame[1, k] = block[k].real + 0.5, block[k].imag + 0.5
+        for k in range(6):
+            side, values = (-1, a[k]) if k < 3 else (1, b[k - 3])
+            _sample(difference, frame, side * DISTANCES[k % 3], pixels[: len(block)], values)
+        narrow, middle, wide = shares[0, start:], shares[1, start:], shares[2, start:]
+        for k in range(len(block)):
+            a0, a1, a2 = a[0, k] + real(offset), a[1, k] + real(offset), a[2, k] + real(offset)
+            b0, b1, b2 = b[0, k], b[1, k], b[2, k]
+            # Losses are counted, so that a missing pixel loses nothing.
+            of_1 = np.int32(b0 < a0)
+            of_4 = np.int32(of_1 + (b0 < a1) + (b1 < a0) + (b1 < a1))
+            of_9 = np.int32(of_4 + (b0 < a2) + (b1 < a2) + (b2 < a0) + (b2 < a1) + (b2 < a2))
+            narrow[k] = real(0.5) - real(of_1)
+            middle[k] = real(0.5) - real(of_4) * real(1 / 4)
+            wide[k] = real(0.5) - real(of_9) * real(1 / 9)
     return shares
 
 
 @subkernel
-def sum_shares(
-    shares: Array, start: int, size: int, total: int, factors: tuple[float, ...], sums: Array
-) -> None:
+def sum_shares(shares: Array, start: int, size: int, total: int, gain: float, sums: Array) -> None:
     """Sum (s - 1/2) √(6w) and the length along a curve of `size` points, laid out as `total`."""
     narrow = middle = wide = length = 0.0
-    last = max(size - 1 - LAG, 0)  # later points met the samples of the next curve
+    factors = gain * FACTORS[0], gain * FACTORS[1], gain * FACTORS[2]
+    sums[0, 0] = sums[1, 0] = sums[2, 0] = sums[LENGTH, 0] = 0
     for k in range(total):
-        sums[0, k], sums[1, k], sums[2, k], sums[LENGTH, k] = narrow, middle, wide, length
-        point = k if k < size else k - size
-        step, at = shares[LENGTH, unsigned(start + point)], unsigned(start + min(point, last))
-        narrow += factors[0] * (step * shares[0, at])
-        middle += factors[1] * (step * shares[1, at])
-        wide += factors[2] * (step * shares[2, at])
+        point = unsigned(start + (k if k < size else k - size))
+        step = shares[LENGTH, point]
+        narrow += factors[0] * (step * shares[0, point])
+        middle += factors[1] * (step * shares[1, point])
+        wide += factors[2] * (step * shares[2, point])
         length += step
-    sums[0, total], sums[1, total], sums[2, total], sums[LENGTH, total] = (
-        narrow,
-        middle,
-        wide,
-        length,
-    )
+        sums[0, k + 1], sums[1, k + 1], sums[2, k + 1] = narrow, middle, wide
+        sums[LENGTH, k + 1] = length
 
 
 @subkernel

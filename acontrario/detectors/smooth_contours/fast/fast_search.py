@@ -5,7 +5,6 @@ estimates of the segments around it are taken to be too high by about as much. E
 what to test: every arc returned has passed Algorithm 2.
 """
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -17,39 +16,46 @@ from .estimates import LENGTH, estimate_shares, estimate_z, sum_shares
 from .search import (
     Curve,
     Search,
-    distinct_points,
+    count_points,
     lay_out,
     new_search,
     next_unvalidated,
-    try_every_segment,
     validate,
+    z_needed_at,
 )
 from .smoothness import circle_through, deviation, is_smooth, largest_deviation
-from .validation import LONGEST_TABULATED, ArcTest, minimal_length
+from .validation import ArcTest
 
 FIRST_SPAN, LONGEST_SPAN = 64, 256  # in pixels, for the first sweep and the second
-SHORTEST = (
-    0.8  # share of the minimal length: regions can hold more pixels than Equation (12) counts
-)
+SHORTEST = 0.9  # of the minimal length: regions can hold more pixels than Equation (12) counts
 SPARSE_SPACING = 3.0  # a user's curve with points further apart is sampled too thinly to estimate
 ENDS = 8  # segments from one start that are looked at together, in vector instructions
+BITS = np.array([1 << k for k in range(ENDS)], np.int32)
+HIGHEST_BIT = np.array([bits.bit_length() - 1 for bits in range(1 << ENDS)])
 NEARBY = 5  # points on either side of a failed segment's end, whose estimates it lowers
 
 
 class Tuning(NamedTuple):
     """The fitted constants. `benchmarks/fast_search.py` finds them, by trading tests for points."""
 
-    near: float = 0.9  # the distances of the three samples from the curve
-    between: float = 1.6
-    far: float = 2.4
-    narrow: float = 1.4  # the widths w that the three estimates stand for
-    middle: float = 1.8
-    wide: float = 2.8
-    sharp_gain: float = 1.12  # by which the sharp tail raises z
-    margin: float = 1.2  # by which a segment's z may pass its estimate
-    local_margin: float = 0.5  # the same, once a test beside it has shown the estimate's error
-    drift: float = 1.0  # what that margin grows by, for each point that an end moves
-    roughness: float = 2.0  # in σ: beyond segments this far from their arcs, none is smooth
+    sharp_gain: float = 1.15  # by which the sharp tail raises z
+    margin: float = 2.0  # by which a segment's z may pass its estimate
+    short_cost: float = 2.5  # what it loses at the minimal length, falling as the length's square
+    local_margin: float = 0.1  # the same, once a test beside it has shown the estimate's error
+    drift: float = 1.1  # what that margin grows by, for each point that an end moves
+    roughness: float = 1.5  # in σ: beyond segments this far from their arcs, none is smooth
+
+
+# Under these, every smooth segment is tested.
+UNLIMITED = Tuning(margin=1e6, local_margin=1e7, roughness=1e6)
+
+
+class Spans(NamedTuple):
+    """Numbers of steps in the segments of one curve."""
+
+    fewest: int
+    first_sweep: int  # the most that it tries
+    most: int
 
 
 class Estimates(NamedTuple):
@@ -57,11 +63,12 @@ class Estimates(NamedTuple):
 
     sums: Array  # as `sum_shares` gives them
     z_needed: Array  # by number of steps
-    points: Array  # in single precision
-    middles: Array  # at i + j, the middle of the segment from i to j
+    # Rows of x and y in single precision: of each point, and at i + j of the middle from i to j.
+    points: Array
+    middles: Array
     promising: Booleans  # by first point: whether any segment may be worth a test
     tried: Integers  # by first point: how far the first sweep looked
-    errors: Floats  # by last point: a bound on z less its estimate, less `drift` per first point
+    errors: Array  # by last point: a bound on z less its estimate, less `drift` per first point
     screened: Integers  # from one start: what `_screen` gave for each group of ends
 
 
@@ -83,25 +90,41 @@ def _mark_promising(known: Estimates, total: int, fewest: int, slope: float, lea
 
 
 @subkernel
+def _surplus(known: Estimates, i: int, j: int) -> float:
+    """By how much a segment's estimate passes the z that it needs."""
+    return estimate_z(known.sums, i, j) - known.z_needed[unsigned(j - i)]  # type: ignore[no-any-return]
+
+
+@subkernel
+def _is_promising(known: Estimates, tuning: Tuning, i: int, j: int) -> bool:
+    error = known.errors[unsigned(j)] + np.float32(tuning.drift * i)
+    return bool(_surplus(known, i, j) + min(error, np.float32(tuning.margin)) >= np.float32(0))
+
+
+@subkernel
+def _point(rows: Array, index: int) -> complex:
+    return complex(rows[0, unsigned(index)], rows[1, unsigned(index)])
+
+
+@subkernel
 def _screen(known: Estimates, tuning: Tuning, i: int, j: int) -> int:
     """Look at the segments from i to j and the next few ends, at four of their points each.
 
     Bit k is set if the one to j + k may be smooth and meaningful. Bit ENDS is set if any is near
     enough to smooth for a longer one to be.
     """
-    real, points, start, steps = np.float32, known.points, known.points[unsigned(i)], j - i
-    a, b = points[unsigned(i + (steps + 4) // 7)], points[unsigned(i + (steps + 3) // 3)]
-    c, d = points[unsigned(i + (2 * steps + 2) // 3)], points[unsigned(j - steps // 12)]
-    margin, roughness, bits = real(tuning.margin), real(tuning.roughness**2), np.int32(0)
+    real, points, start, steps = np.float32, known.points, _point(known.points, i), j - i
+    a, b = _point(points, i + (steps + 4) // 7), _point(points, i + (steps + 3) // 3)
+    c, d = _point(points, i + (2 * steps + 2) // 3), _point(points, j - steps // 12)
+    roughness, bits, zero = real(tuning.roughness**2), np.int32(0), np.int32(0)
     for k in range(ENDS):
-        end, middle = points[unsigned(j + k)], known.middles[unsigned(i + j + k)]
+        end, middle = _point(points, j + k), _point(known.middles, i + j + k)
         circle = circle_through(end - start, middle - start, real(SIGMA))
         limit = largest_deviation(circle)
         worst = max(deviation(circle, a - start), deviation(circle, b - start))
         worst = max(worst, deviation(circle, c - start), deviation(circle, d - start))
-        enough = estimate_z(known.sums, i, j + k) + margin >= known.z_needed[unsigned(steps + k)]
-        own = np.int32((worst < limit) & enough) << np.int32(k)
-        bits = np.int32(bits | np.int32(own) | np.int32(worst < roughness * limit) << ENDS)
+        own = BITS[k] if (worst < limit) & _is_promising(known, tuning, i, j + k) else zero
+        bits = np.int32(bits | own | (np.int32(1 << ENDS) if worst < roughness * limit else zero))
     return int(bits)
 
 
@@ -109,12 +132,9 @@ def _screen(known: Estimates, tuning: Tuning, i: int, j: int) -> int:
 def _try_segment(
     search: Search, curve: Curve, known: Estimates, tuning: Tuning, i: int, j: int
 ) -> bool:
-    surplus = estimate_z(known.sums, i, j) - known.z_needed[unsigned(j - i)]
-    if surplus + known.errors[unsigned(j)] + tuning.drift * i < 0:
+    if not (_is_promising(known, tuning, i, j) and is_smooth(curve.points, i, j)):
         return False
-    if not is_smooth(curve.points, i, j):
-        return False
-    lack = validate(search, curve, i, j)
+    lack, surplus = validate(search, curve, i, j), _surplus(known, i, j)
     for k in range(max(j - NEARBY, 0), min(j + NEARBY + 1, len(curve.points)) if lack else 0):
         error = tuning.local_margin - lack - surplus + tuning.drift * (abs(k - j) - i)
         known.errors[unsigned(k)] = min(known.errors[unsigned(k)], error)
@@ -127,7 +147,7 @@ def _sweep(
     curve: Curve,
     known: Estimates,
     tuning: Tuning,
-    spans: tuple[int, int],
+    spans: Spans,
     second: bool,
 ) -> bool:
     """Go once along a curve. Returns whether a second sweep would have anything to try.
@@ -135,7 +155,8 @@ def _sweep(
     The first starts only from points not yet validated, so it crosses a clean curve in long strides.
     The second tries the rest: longer segments, and those that reach out of a validated stretch.
     """
-    (fewest, most), total = spans, len(curve.points)
+    fewest, most = spans.fewest, spans.most if second else spans.first_sweep
+    total = len(curve.points)
     for k in range(total):
         known.errors[k] = np.inf
     unvalidated, unfinished = 0, False
@@ -169,7 +190,55 @@ def _sweep(
     return unfinished
 
 
-HIGHEST_BIT = np.array([bits.bit_length() - 1 for bits in range(1 << ENDS)])
+@subkernel
+def _search_curve(
+    search: Search, curve: Curve, known: Estimates, tuning: Tuning, spacing: float, spans: Spans
+) -> None:
+    for k in range(len(curve.points)):
+        point = curve.points[k] - curve.points[0]
+        known.points[0, k] = known.middles[0, 2 * k] = known.middles[0, 2 * k + 1] = point.real
+        known.points[1, k] = known.middles[1, 2 * k] = known.middles[1, 2 * k + 1] = point.imag
+        known.tried[k] = 0
+    for steps in range(spans.fewest, spans.most + 1):
+        length = steps * spacing
+        cost = tuning.short_cost * (search.minimal_length / length) ** 2
+        known.z_needed[steps] = z_needed_at(search, length) + cost
+    for second in (False, True):
+        if not _sweep(search, curve, known, tuning, spans, second):
+            break
+
+
+@subkernel
+def _search_curves(
+    search: Search,
+    points: Complexes,
+    offsets: Integers,
+    shares: Array,
+    known: Estimates,
+    tuning: Tuning,
+) -> None:
+    minimal = search.minimal_length
+    shortest, gain = SHORTEST * minimal, tuning.sharp_gain if search.test.sharp_tail else 1.0
+    for number in range(len(offsets) - 1):
+        own = points[offsets[number] : offsets[number + 1]]
+        size, total = count_points(own, True)
+        sum_shares(shares, offsets[number], size, total, gain, known.sums)
+        length = np.float64(known.sums[LENGTH, size])
+        if not shortest <= length < np.inf:
+            continue
+        spacing = length / (len(own) - 1)
+        chosen = tuning if spacing <= SPARSE_SPACING else UNLIMITED
+        stretch = max(1.0, 4 * minimal / FIRST_SPAN) / min(spacing, 1.0)
+        fewest, most = max(int(shortest / spacing), 1), min(int(LONGEST_SPAN * stretch), size - 1)
+        # The sum that a segment needs is concave in its length, so that its chord is a lower bound.
+        longest = max(most * spacing, shortest + 1)
+        margin = chosen.margin - chosen.short_cost * (minimal / longest) ** 2
+        low = (z_needed_at(search, shortest) - margin) * np.sqrt(shortest)
+        high = (z_needed_at(search, longest) - margin) * np.sqrt(longest)
+        slope = (high - low) / (longest - shortest)
+        if _mark_promising(known, total, fewest, slope, low - slope * shortest):
+            spans = Spans(fewest, min(int(FIRST_SPAN * stretch), most), most)
+            _search_curve(search, lay_out(search, number, own, True), known, chosen, spacing, spans)
 
 
 @kernel
@@ -182,54 +251,18 @@ def search_fast(
     tuning: Tuning,
 ) -> tuple[Array, int]:
     """Returns the meaningful arcs, and the number tested."""
-    search, minimal = new_search(difference, test, z_needed, offsets), minimal_length(test)
-    shares = estimate_shares(
-        difference, test.offset, points, offsets, (tuning.near, tuning.between, tuning.far)
-    )
-    gain = math.sqrt(6) * (tuning.sharp_gain if test.sharp_tail else 1.0)
-    factors = gain * tuning.narrow**0.5, gain * tuning.middle**0.5, gain * tuning.wide**0.5
+    search = new_search(difference, test, z_needed, offsets)
+    shares = estimate_shares(difference, test.offset, points, offsets)
     n = len(search.points) + ENDS + 1
     known = Estimates(
         np.zeros((4, n), np.float32),
         np.zeros(n, np.float32),
-        np.zeros(n, np.complex64),
-        np.zeros(2 * n, np.complex64),
+        np.zeros((2, n), np.float32),
+        np.zeros((2, 2 * n), np.float32),
         np.empty(n, np.bool_),
         np.empty(n, np.int64),
-        np.empty(n),
+        np.zeros(n, np.float32),
         np.empty(n, np.int64),
     )
-    for number in range(len(offsets) - 1):
-        own = points[offsets[number] : offsets[number + 1]]
-        size = distinct_points(own)
-        total = len(own) if size == len(own) else 2 * size - 1
-        sum_shares(shares, offsets[number], size, total, factors, known.sums)
-        shortest, length = SHORTEST * minimal, np.float64(known.sums[LENGTH, size])
-        if not shortest <= length < np.inf:
-            continue
-        spacing = length / (len(own) - 1)
-        if spacing > SPARSE_SPACING:
-            try_every_segment(search, lay_out(search, number, own, True))
-            continue
-        stretch = max(1.0, 4 * minimal / FIRST_SPAN) / min(spacing, 1.0)
-        fewest, most = max(int(shortest / spacing), 1), min(int(LONGEST_SPAN * stretch), size - 1)
-        # The sum that a segment needs is concave in its length, so that its chord is a lower bound.
-        longest = max(most * spacing, shortest + 1)
-        low = (z_needed[int(min(shortest, LONGEST_TABULATED))] - tuning.margin) * shortest**0.5
-        high = (z_needed[int(min(longest, LONGEST_TABULATED))] - tuning.margin) * longest**0.5
-        slope = (high - low) / (longest - shortest)
-        if not _mark_promising(known, total, fewest, slope, low - slope * shortest):
-            continue
-        curve = lay_out(search, number, own, True)
-        for k in range(total):
-            known.points[k] = known.middles[2 * k] = known.middles[2 * k + 1] = (
-                curve.points[k] - own[0]
-            )
-            known.tried[k] = 0
-        for steps in range(fewest, most + 1):
-            known.z_needed[steps] = z_needed[int(min(steps * spacing, LONGEST_TABULATED))]
-        for second in (False, True):
-            spans = fewest, most if second else min(int(FIRST_SPAN * stretch), most)
-            if not _sweep(search, curve, known, tuning, spans, second):
-                break
+    _search_curves(search, points, offsets, shares, known, tuning)
     return search.arcs[: search.counts[0]], search.counts[1]

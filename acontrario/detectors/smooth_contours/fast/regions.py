@@ -26,6 +26,12 @@ class Regions(NamedTuple):
 
 
 @subkernel
+def holds_ring(operator: int, ring: int) -> bool:
+    """Operator k has width k // 2 and gap k % 2."""
+    return (operator & 1 <= ring) & (ring <= (operator >> 1) + 1)
+
+
+@subkernel
 def _centre(arc: Arc) -> tuple[float, float]:
     v = -arc.cosine / arc.curvature
     return arc.x - v * arc.uy, arc.y + v * arc.ux
@@ -144,7 +150,8 @@ def gather_regions(arc: Arc, difference: Array, regions: Regions) -> int:
     for k in range(8):
         pixels[unsigned(listed + k)], zones[unsigned(listed + k)] = 0, OUTSIDE
     for k in range(count):
-        pixels[k] = np.int32((pixels[k] >> 16) * np.int32(width)) + corner + (pixels[k] & 0xFFFF)
+        x, y = np.int32(pixels[k] & 0xFFFF), np.int32(pixels[k] >> 16)
+        pixels[k] = np.int32(y * np.int32(width)) + corner + x
     for k in range(count):
         values[k] = difference.flat[unsigned(pixels[k])]
     return count

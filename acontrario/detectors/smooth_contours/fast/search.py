@@ -58,6 +58,7 @@ class Search(NamedTuple):
     difference: Array  # D, with NaN for missing pixels
     test: ArcTest
     z_needed: Floats  # by arc length
+    minimal_length: int
     regions: Regions
     pairs: PairCounts
     points: Complexes  # room for a curve
@@ -75,18 +76,29 @@ def new_search(difference: Array, test: ArcTest, z_needed: Floats, offsets: Inte
     points, meaningful = np.empty(2 * most, np.complex128), np.empty(2 * most, np.bool_)
     arcs = np.empty(offsets[-1], ARCS)  # each adds a point, so there are no more arcs than points
     counts = np.zeros(2, np.int64)
-    return Search(difference, test, z_needed, regions, pairs, points, meaningful, arcs, counts)
+    minimal = minimal_length(test)
+    return Search(
+        difference, test, z_needed, minimal, regions, pairs, points, meaningful, arcs, counts
+    )
 
 
 @subkernel
-def distinct_points(points: Complexes) -> int:
-    return len(points) - (len(points) > 2 and points[0] == points[-1])
+def count_points(points: Complexes, cyclic: bool) -> tuple[int, int]:
+    """The number of a curve's distinct points, and of those that are laid out."""
+    closed = len(points) > 2 and points[0] == points[-1]
+    size = len(points) - closed
+    return size, 2 * size - 1 if cyclic and closed else len(points)
 
 
-@kernel
+@subkernel
+def z_needed_at(search: Search, length: float) -> float:
+    return float(search.z_needed[int(min(length, LONGEST_TABULATED))])
+
+
+@subkernel
 def lay_out(search: Search, number: int, points: Complexes, cyclic: bool) -> Curve:
-    size = distinct_points(points)
-    total = 2 * size - 1 if cyclic and size < len(points) else len(points)
+    """Only subkernels may call this: a kernel would free the arrays that it returns."""
+    size, total = count_points(points, cyclic)
     for k in range(total):
         search.points[k] = points[unsigned(k if k < size else k - size)]
         search.meaningful[k] = False
@@ -105,7 +117,7 @@ def validate(search: Search, curve: Curve, first: int, last: int) -> float:
     if not 1 <= length <= test.longest:
         return BARELY
     search.counts[1] += 1
-    needed = search.z_needed[int(min(length, LONGEST_TABULATED))]
+    needed = z_needed_at(search, length)
     count = gather_regions(arc, search.difference, regions)
     bound_u(regions, count, test.offset, pairs)
     best = best_operator(pairs, test, FEWEST_PIXELS)
@@ -142,27 +154,33 @@ def next_unvalidated(curve: Curve, start: int) -> int:
     return start
 
 
+@subkernel
+def _try_as_published(search: Search, number: int, points: Complexes, used: Booleans) -> None:
+    curve = lay_out(search, number, points, False)
+    for i in range(len(used)):
+        for j in range(len(used) - 1, i + search.minimal_length - 1, -1):
+            if not (used[i] and used[j]) and is_smooth(curve.points, i, j):
+                ends = 3 if validate(search, curve, i, j) else 0
+                for k in range(i + ends, j - ends + 1):
+                    used[k] = True
+
+
 @kernel
 def search_published(
     difference: Array, test: ArcTest, z_needed: Floats, points: Complexes, offsets: Integers
 ) -> tuple[Array, int]:
     """Lines 9 to 22 of Algorithm 1. Returns the meaningful arcs, and the number tested."""
-    search, shortest = new_search(difference, test, z_needed, offsets), minimal_length(test)
+    search = new_search(difference, test, z_needed, offsets)
     for number in range(len(offsets) - 1):
-        curve = lay_out(search, number, points[offsets[number] : offsets[number + 1]], False)
-        used = np.zeros(len(curve.points), np.bool_)
-        for i in range(len(used)):
-            for j in range(len(used) - 1, i + shortest - 1, -1):
-                if not (used[i] and used[j]) and is_smooth(curve.points, i, j):
-                    ends = 3 if validate(search, curve, i, j) else 0
-                    for k in range(i + ends, j - ends + 1):
-                        used[k] = True
+        own = points[offsets[number] : offsets[number + 1]]
+        _try_as_published(search, number, own, np.zeros(len(own), np.bool_))
     return search.arcs[: search.counts[0]], search.counts[1]
 
 
 @subkernel
-def try_every_segment(search: Search, curve: Curve) -> None:
+def _try_every_segment(search: Search, number: int, own: Complexes) -> None:
     """Test each smooth segment that could add a point, the longest from each start first."""
+    curve = lay_out(search, number, own, True)
     points, unvalidated = curve.points, 0
     for i in range(curve.size):
         unvalidated = next_unvalidated(curve, max(unvalidated, i))
@@ -181,6 +199,5 @@ def search_exhaustive(
     """Every segment, even below the minimal length, which is only an estimate."""
     search = new_search(difference, test, z_needed, offsets)
     for number in range(len(offsets) - 1):
-        own = points[offsets[number] : offsets[number + 1]]
-        try_every_segment(search, lay_out(search, number, own, True))
+        _try_every_segment(search, number, points[offsets[number] : offsets[number + 1]])
     return search.arcs[: search.counts[0]], search.counts[1]

@@ -11,8 +11,8 @@ import numpy as np
 from ...._compute.arrays import Array, Floats, Integers
 from ...._compute.jit import kernel, subkernel, unsigned
 from ....nfa.tails import mann_whitney_bound, mann_whitney_z, normal_tail, z_of_tail
-from ..paper import WIDTHS
-from .regions import FIRST_ZONE_OF_B, OUTSIDE, Regions
+from ..paper import WIDTHS, W
+from .regions import FIRST_ZONE_OF_B, OUTSIDE, Regions, holds_ring
 
 BINS = 64
 # A bin of the histogram holds four counts of 16 bits, one for each ring. A product with this number
@@ -33,10 +33,9 @@ class ArcTest(NamedTuple):
 
 
 class PairCounts(NamedTuple):
-    """Room to count the pairs of pixels that B wins, ring by ring."""
+    """Room to count the pairs of pixels that B wins, for all the operators."""
 
-    sizes: Integers  # of the eight zones
-    doubled_u: Integers  # (4, 4), for each ring of B against each ring of A
+    totals: Integers  # rows of n, m and 2U, with a column for each operator
     bins: Array  # for each pixel, 4 * bin + ring
     histogram: Integers  # the bins of A, then of B, then of the pixels outside
     sorted_values: Array  # bin after bin
@@ -98,8 +97,7 @@ def new_room(longest: float) -> tuple[Regions, PairCounts]:
     size = int(16 * longest) + 256
     whole, real = np.empty((4, size), np.int32), np.empty((2, size), np.float32)
     return Regions(whole[0], whole[1], real[0]), PairCounts(
-        np.empty(8, np.int64),
-        np.empty((4, 4), np.int64),
+        np.empty((3, W), np.int64),
         whole[2],
         np.empty(3 * BINS, np.int64),
         real[1],
@@ -128,6 +126,24 @@ def _assign_bins(regions: Regions, count: int, offset: float, bins: Array) -> No
 
 
 @subkernel
+def _by_operator(counts: int) -> tuple[np.uint32, ...]:
+    """From a count for each ring, 16 bits apart, the count for each of the six operators."""
+    whole = np.uint32
+    low, high = whole(counts), whole(counts >> 32)
+    central, narrow = whole(low & 0xFFFF), whole(low >> 16)
+    middle = whole(narrow + (high & 0xFFFF))
+    wide = whole(middle + (high >> 16))
+    return (
+        whole(narrow + central),
+        narrow,
+        whole(middle + central),
+        middle,
+        whole(wide + central),
+        wide,
+    )
+
+
+@subkernel
 def bound_u(regions: Regions, count: int, offset: float, pairs: PairCounts) -> None:
     """Bound U from above without sorting: a pixel of B beats those of A up to its own bin."""
     histogram, by_ring = pairs.histogram, pairs.histogram.view(np.uint16)
@@ -141,22 +157,21 @@ def bound_u(regions: Regions, count: int, offset: float, pairs: PairCounts) -> N
         in_a += histogram[index]
         in_b += histogram[BINS + index]
         histogram[2 * BINS + index] = in_a
-    for ring in range(4):
-        pairs.sizes[ring] = in_a >> 16 * ring & 0xFFFF
-        pairs.sizes[FIRST_ZONE_OF_B + ring] = in_b >> 16 * ring & 0xFFFF
-        even = odd = 0  # two rings of A each, 32 bits apart to make room for the products
-        for index in range(BINS):
-            winners = histogram[BINS + index] >> 16 * ring & 0xFFFF
-            even += winners * (histogram[2 * BINS + index] & 0xFFFF0000FFFF)
-            odd += winners * (histogram[2 * BINS + index] >> 16 & 0xFFFF0000FFFF)
-        for ring_of_a, wins in enumerate((even, odd, even >> 32, odd >> 32)):
-            pairs.doubled_u[ring, ring_of_a] = 2 * (wins & 0xFFFFFFFF)
+    whole = np.uint32
+    u0 = u1 = u2 = u3 = u4 = u5 = whole(0)  # a loop over the operators would not be vectorized
+    for index in range(BINS):
+        a, b = _by_operator(histogram[2 * BINS + index]), _by_operator(histogram[BINS + index])
+        u0, u1, u2 = whole(u0 + a[0] * b[0]), whole(u1 + a[1] * b[1]), whole(u2 + a[2] * b[2])
+        u3, u4, u5 = whole(u3 + a[3] * b[3]), whole(u4 + a[4] * b[4]), whole(u5 + a[5] * b[5])
+    n, m, u = _by_operator(in_a), _by_operator(in_b), (u0, u1, u2, u3, u4, u5)
+    for k in range(W):
+        pairs.totals[0, k], pairs.totals[1, k], pairs.totals[2, k] = n[k], m[k], 2 * np.int64(u[k])
 
 
 @subkernel
 def count_u(regions: Regions, count: int, pairs: PairCounts) -> None:
     """Turn the bound into Equation (2), by comparing the pairs that share a bin."""
-    _, _, bins, histogram, values, rings, ends = pairs
+    totals, bins, histogram, values, rings, ends = pairs
     place = 0
     for index in range(3 * BINS):
         ends[index] = place
@@ -171,33 +186,32 @@ def count_u(regions: Regions, count: int, pairs: PairCounts) -> None:
             continue
         start, stop = ends[index - 1] if index else 0, ends[index]
         for b in range(ends[BINS + index - 1], ends[BINS + index]):
-            value, ring, losses = values[unsigned(b)], unsigned(rings[unsigned(b)]), 0
+            value, ring, losses = values[unsigned(b)], rings[unsigned(b)], 0
             for k in range(stop - start):
                 a = unsigned(start + k)
                 losses += (
                     np.int64(values[a] > value) + np.int64(values[a] >= value) << 16 * rings[a]
                 )
-            for ring_of_a in range(4):
-                pairs.doubled_u[ring, ring_of_a] -= losses >> 16 * ring_of_a & 0xFFFF
+            lost = _by_operator(losses)
+            for k in range(W):
+                totals[2, k] -= np.int64(lost[k]) * holds_ring(k, ring)
 
 
 @subkernel
 def best_operator(pairs: PairCounts, test: ArcTest, fewest: int) -> Statistic:
     """The operator with the largest z. They share L, so it also has the smallest NFA."""
     best = Statistic(-math.inf, -1, 0, 0, 0.0)
-    for gap in range(2):
-        n = m = doubled = 0
-        for ring in range(gap, 4):
-            n, m = n + pairs.sizes[ring], m + pairs.sizes[FIRST_ZONE_OF_B + ring]
-            doubled += pairs.doubled_u[ring, ring]
-            for inner in range(gap, ring):
-                doubled += pairs.doubled_u[ring, inner] + pairs.doubled_u[inner, ring]
-            operator = 2 * (ring - 1) + gap
-            if ring and test.operators >> operator & 1 and min(n, m) >= fewest:
-                z = mann_whitney_z(doubled / 2, float(n), float(m))
-                log_p = mann_whitney_bound(doubled / 2, n, m) if test.sharp_tail else 0.0
-                if log_p < -3:
-                    z = max(z, z_of_tail(log_p))
-                if z > best.z:
-                    best = Statistic(z, operator, n, m, doubled / 2)
+    for operator in range(W):
+        n, m, u = (
+            pairs.totals[0, operator],
+            pairs.totals[1, operator],
+            pairs.totals[2, operator] / 2,
+        )
+        if test.operators >> operator & 1 and min(n, m) >= fewest:
+            z = mann_whitney_z(u, float(n), float(m))
+            log_p = mann_whitney_bound(u, n, m) if test.sharp_tail else 0.0
+            if log_p < -3:
+                z = max(z, z_of_tail(log_p))
+            if z > best.z:
+                best = Statistic(z, operator, n, m, u)
     return best
