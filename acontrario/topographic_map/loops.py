@@ -38,7 +38,13 @@ def _height(plane: Array, x: int, y: int, level: float, sign: float) -> float:
 
 @kernel
 def _follow(
-    plane: Array, loops: Array, floors: Floats, met: Array, points: Complexes, on_rim: Booleans
+    plane: Array,
+    loops: Array,
+    floors: Floats,
+    longest: float,
+    met: Array,
+    points: Complexes,
+    on_rim: Booleans,
 ) -> None:
     """Measure each line. Note it in `met`, and write its points, where those have room."""
     written = same_level = 0
@@ -78,7 +84,7 @@ def _follow(
                     rim += loops[other].rim
                     break
                 met[unsigned(y), unsigned(x + (dy > 0))] = index + 1
-            if debt > PATIENCE * floor:
+            if debt > PATIENCE * floor or length > longest:
                 break
             right_ahead = _height(plane, x + dx, y + dy, level, sign)
             left_ahead = _height(plane, x + dx + dy, y + dy - dx, level, sign)
@@ -98,17 +104,22 @@ def _follow(
 
 
 def measure_loops(
-    plane: Array, seeds: Integers, levels: Floats, sign: int, floors: Floats
+    plane: Array,
+    seeds: Integers,
+    levels: Floats,
+    sign: int,
+    floors: Floats,
+    longest: float = math.inf,
 ) -> Array:
     """Follow a line from each seed. Seeds of one level must come together.
 
-    A line is given up where it meets one already followed, so that no line is measured twice, or
-    after a long stretch on which its gradient is under its floor.
+    A line is given up where it meets one already followed, so that no line is measured twice, after
+    a long stretch on which its gradient is under its floor, or once it is longer than `longest`.
     """
     loops = np.zeros(len(seeds), LOOP)
     loops["seed"], loops["level"], loops["sign"] = seeds, levels, sign
     met = np.zeros((plane.shape[0], plane.shape[1] + 1), np.int32)
-    _follow(read_only(plane), loops, floors, met, np.empty(0, complex), np.empty(0, bool))
+    _follow(read_only(plane), loops, floors, longest, met, np.empty(0, complex), np.empty(0, bool))
     return loops
 
 
@@ -116,5 +127,5 @@ def draw_loops(plane: Array, loops: Array) -> tuple[Complexes, Booleans]:
     """The points of measured loops, end to end, and which of them are on the rim."""
     size, unused = loops["points"].sum(), np.empty((0, 0), np.int32)
     points, on_rim = np.empty(size, complex), np.empty(size, bool)
-    _follow(read_only(plane), loops, np.zeros(len(loops)), unused, points, on_rim)
+    _follow(read_only(plane), loops, np.zeros(len(loops)), math.inf, unused, points, on_rim)
     return points, on_rim

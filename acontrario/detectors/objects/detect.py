@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..._compute.arrays import Array, Booleans, Floats, Integers, as_complex, read_only
+from ..._compute.arrays import Array, Booleans, Floats, Integers, as_complex
 from ..._compute.checks import one_of, positive
 from ..._compute.jit import kernel
 from ..._compute.threads import count_workers, map_chunks
@@ -16,12 +16,14 @@ from ...image.pyramid import Octave, build_pyramid
 from ...results.curves import Curves
 from ...results.objects import Objects
 from .maximal import add_octave
-from .meaningful import NullModel, meaningful_loops
+from .meaningful import meaningful_loops
 from .necks import cut_at_necks
 from .nesting import inclusion_tree, nest
+from .null_model import NullModel
 from .placing import place_outlines
 from .shading import without_shading
 
+WIDEST_SPOT = 12  # px of one octave
 SIGNS = {None: 0, "bright": 1, "dark": -1}
 
 
@@ -51,7 +53,7 @@ def _read_values(
 def _measure(outlines: Curves, checked: CheckedImage, plane: Array) -> Objects:
     """The outlines in their final places, with their parents and their values in the image's units."""
     while True:
-        spans, canvas, parents, shares = inclusion_tree(outlines, checked.shape)
+        spans, canvas, parents, shares = inclusion_tree(outlines, plane.shape)
         points = as_complex(outlines.points)
         means, levels = _read_values(plane, canvas, spans, points, outlines.fixed, outlines.offsets)
         del canvas
@@ -97,14 +99,17 @@ def find_objects(
     """`objects` on a grey pyramid. Looking for none wider than `largest` pixels is much faster."""
     sign, tests = SIGNS[polarity], max(sum(octave.valid_pixels for octave in pyramid), 1)
     log_limit = math.log10(epsilon) - math.log10(tests)
-    flat = without_shading(pyramid) if largest == math.inf else pyramid
-    flat = [octave for octave in flat if octave.scale <= max(largest / 4, 1)]
     if min(checked.shape) < 2:  # nothing can be interpolated, or found
-        flat = [Octave(np.zeros((2, 2)), 4)]
+        pyramid = [Octave(np.zeros((2, 2)), 4)]
+    if largest < math.inf:  # shading does not hide a spot, and each octave has its own sizes
+        flat = [each for each in pyramid if each.scale <= max(2 * largest / WIDEST_SPOT, 1)]
+        widths = [float(min(WIDEST_SPOT, largest / each.scale)) for each in flat]
+    else:
+        flat, widths = without_shading(pyramid), [math.inf] * len(pyramid)
 
     def search(k: int, _: int) -> tuple[NullModel, Array]:
-        widest = largest / flat[k].scale
-        return meaningful_loops(flat[k].plane, pyramid[k].noise, log_limit, sign, widest)
+        null = NullModel.of(flat[k].plane, pyramid[: k + 1], log_limit)
+        return null, meaningful_loops(flat[k].plane, null, sign, widths[k])
 
     outlines = None
     searches = map_chunks(search, [(k, k + 1) for k in range(len(flat))], workers)

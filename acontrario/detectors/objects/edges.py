@@ -9,8 +9,8 @@ from ..._compute.jit import kernel, subkernel
 from ...image.profiles import interpolate
 
 REACH = 7  # px on each side, within which an edge must level out; a softer one is the next octave's
-MOST_NORMALS = 16
-LEVELLED = 0.25  # of the steepest slope
+MOST_NORMALS = 12
+LEVELLED = 0.15  # of the slope on the loop: a Gaussian edge falls to it at 2σ
 LEAST_STEEPNESS = 0.6  # of the steepest slope: a Gaussian edge has it up to one σ from its middle
 ROOT_2_PI = math.sqrt(2 * math.pi)
 

@@ -1,12 +1,19 @@
 """Each edge is crossed by many meaningful lines, at several octaves. One of them must stand for it."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
-from ..._compute.arrays import Array, Booleans, Complexes, Floats, Integers, as_complex, as_pairs
-from ..._compute.arrays import offsets_of
+from ..._compute.arrays import (
+    Array,
+    Booleans,
+    Complexes,
+    Floats,
+    Integers,
+    as_complex,
+    as_pairs,
+    offsets_of,
+)
 from ..._compute.jit import integer, kernel, subkernel
 from ..._compute.threads import curve_chunks
 from ...image.pyramid import Octave
@@ -14,11 +21,13 @@ from ...results.curves import Curves
 from ...results.joining import concatenate
 from ...topographic_map.loops import draw_loops
 from .edges import inward, measure_edges
-from .meaningful import NullModel
+from .null_model import NullModel, usual_gradient
 
 LEAST_SHARED = 0.25  # of the shorter of two loops, for them to be rivals
-BOOST, POWER = 1.3, 0.0
-COARSE_BONUS = 0.3
+WHOLLY_SHARED = 0.75  # of a rival, for all of its merit to count
+COARSE_BONUS = (
+    0.3  # merit grows with this power of the scale, or noise would favour the finest line
+)
 STEP = 0.7  # px along a normal, so that no diagonal line is stepped over
 
 
@@ -32,7 +41,6 @@ class _Contest(NamedTuple):
     lengths: Floats
     shared: Floats  # scratch: the length that each has in common with the challenger
     rivals: Integers
-    boost: float
 
 
 @subkernel
@@ -86,7 +94,10 @@ def _challenge(
             if contest.shared[rival] >= LEAST_SHARED * shorter:
                 contest.rivals[kept] = rival
                 share = contest.shared[rival] * contest.lengths[own] / contest.lengths[rival]
-                against, kept = against + contest.merits[rival] * min(contest.boost * share, 1.0), kept + 1
+                against, kept = (
+                    against + contest.merits[rival] * min(share / WHOLLY_SHARED, 1.0),
+                    kept + 1,
+                )
             contest.shared[rival] = 0
         if contest.merits[own] > against:
             contest.standing[own] = True
@@ -105,10 +116,17 @@ def to_octave(points: Floats, scale: int) -> Complexes:
 
 def add_octave(finer: Curves | None, octave: Octave, null: NullModel, loops: Array) -> Curves:
     """The outlines that stand once an octave's loops have challenged those of the finer ones."""
+    if finer is not None and not len(loops):
+        return finer
     scale, held = octave.scale, len(finer or ())
     lengths, signs = loops["length"].astype(float), loops["sign"].astype(float)
-    merits = (loops["flux"] - null.usual * lengths) * lengths / (lengths + loops["rim"] / 4)
-    merits *= (loops["flux"] / lengths / scale**(1-COARSE_BONUS))**POWER
+    # Merit is the flux that noise cannot explain. Of the two sides of a line that ends on the rim,
+    # the one that needs less of the rim has more.
+    merits = (
+        (loops["flux"] - usual_gradient(null.deviation) * lengths)
+        * lengths
+        / (lengths + loops["rim"] / 4)
+    )
     merits *= scale**COARSE_BONUS
     total = held + len(loops)
     contest = _Contest(
@@ -119,7 +137,6 @@ def add_octave(finer: Curves | None, octave: Octave, null: NullModel, loops: Arr
         np.append(finer.seen if finer else [], scale * lengths),
         np.zeros(total),
         np.empty(total + 1, np.int64),
-        BOOST,
     )
     if finer:
         outlines = to_octave(finer.points, scale), finer.fixed, np.array(finer.offsets)
@@ -131,7 +148,9 @@ def add_octave(finer: Curves | None, octave: Octave, null: NullModel, loops: Arr
             offsets_of(loops["points"][start:stop]),
         )
         edges[:, start:stop] = measure_edges(octave.plane, *drawn, signs[start:stop])
-        _challenge(contest, held + start, *drawn, signs[start:stop], 1 + 2 * edges[0, start:stop])
+        blurs = edges[0, start:stop]
+        reaches = np.where(null.stand_out(loops[start:stop], blurs), 1 + 2 * blurs, np.nan)
+        _challenge(contest, held + start, *drawn, signs[start:stop], reaches)
 
     won = np.flatnonzero(contest.standing[held:])
     points, fixed = draw_loops(octave.plane, loops[won])
@@ -148,7 +167,7 @@ def add_octave(finer: Curves | None, octave: Octave, null: NullModel, loops: Arr
         seen=scale * lengths[won],
         gradients=gradients,
         deviations=np.full(len(won), null.deviation),
-        log_nfa=null.log_tail(gradients, lengths[won]),
+        log_nfa=null.log_tails(loops[won]),
         blurs=edges[0, won],
         insides=edges[1, won],
         outsides=edges[2, won],

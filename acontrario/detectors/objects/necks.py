@@ -2,10 +2,17 @@
 
 import numpy as np
 
-from ..._compute.arrays import Array, Booleans, Complexes, Floats, Integers
-from ..._compute.arrays import as_complex, as_pairs, offsets_of
+from ..._compute.arrays import (
+    Booleans,
+    Complexes,
+    Floats,
+    Integers,
+    as_complex,
+    as_pairs,
+    offsets_of,
+)
 from ..._compute.jit import integer, kernel, subkernel
-from ...geometry.polygons import owners_of, spans_of, Spans
+from ...geometry.polygons import Spans, owners_of, spans_of
 from ...image.pyramid import Octave
 from ...results.curves import Curves
 from ...results.joining import concatenate
@@ -14,8 +21,7 @@ from .maximal import to_octave
 from .meaningful import FEWEST_POINTS
 
 NECK = 0.9  # a neck is narrower than this share of the widths on both sides
-LEAST_DENT = 0.3  # px, which noise or the pixel grid can make in a smooth outline
-SEAM = 0.0
+LEAST_DENT = 0.3  # of a pixel, or of the blur if that is more: noise can make it in any outline
 
 
 def _is_dented(outlines: Curves) -> Booleans:
@@ -28,7 +34,9 @@ def _is_dented(outlines: Curves) -> Booleans:
     for span in (4, sizes // 12):
         before, after = (points[firsts + (every - firsts + k) % sizes] for k in (-span, span))
         depths = ((after - before).conj() * (points[every] - before)).imag
-        dented[owners[depths > LEAST_DENT * outlines.scales[owners] * abs(after - before)]] = True
+        dented[owners[depths > 2 * LEAST_DENT * outlines.scales[owners] * abs(after - before)]] = (
+            True
+        )
     return dented
 
 
@@ -122,45 +130,33 @@ def _cut(
     values = octave.plane[low[1] : high[1], low[0] : high[0]]
     depths, corner = np.zeros(values.shape), complex(*low)
     _depths(spans, rings, octave.plane.shape[1], corner, edge, depths)
-    heights = clumps.signs[rings[0]] * (values - np.float32(clumps.levels[rings[0]]))
-    if SEAM:
-        from scipy import ndimage
-
-        contrast = abs(clumps.insides[rings[0]] - clumps.outsides[rings[0]])
-        depths *= (
-            np.maximum(ndimage.gaussian_filter(np.nan_to_num(heights), 1.0) / contrast + 0.5, 0.1)
-            ** SEAM
-        )
     inside = np.flatnonzero(depths)
     order = inside[np.argsort(-depths.ravel()[inside])]
-    parts = _flood(depths.ravel(), depths.shape[1], order, NECK, LEAST_DENT)
+    parts = _flood(
+        depths.ravel(), depths.shape[1], order, NECK, LEAST_DENT * max(clumps.blurs[rings[0]], 1.0)
+    )
     peaks = inside[parts[inside] == inside]
     if len(peaks) < 2:
         return []
-    parts, outlines = parts.reshape(depths.shape), []
-    field = np.where(parts < 0, -1, 1).astype(np.float32) * (abs(heights) + np.float32(1e-3))
-    missing = np.pad(values != values, 1, constant_values=True)
+    # The box has a frame of missing pixels, so that each part's first pixel has one on its left.
+    framed = depths.shape[0] + 2, depths.shape[1] + 2
+    field, owners = np.full(framed, np.nan, np.float32), np.full(framed, -1)
+    owners[1:-1, 1:-1] = parts.reshape(depths.shape)
+    field[1:-1, 1:-1] = abs(values - np.float32(clumps.levels[rings[0]])) + np.float32(1e-3)
+    field[owners < 0] *= -1
+    outlines = []
     for peak in peaks:
-        own = parts == peak
-        framed = np.pad(
-            np.where(own | (parts < 0), field, np.float32(np.nan)),
-            ((0, 0), (1, 0)),
-            constant_values=np.nan,
-        )
-        y, x = divmod(int(own.argmax()), own.shape[1])
-        seed = np.array([2 * (y * framed.shape[1] + x)])
-        loop = measure_loops(framed, seed, np.zeros(1), 1, np.zeros(1))
+        own = owners == peak
+        alone = np.where(own | (owners < 0), field, np.float32(np.nan))
+        loop = measure_loops(alone, np.array([2 * (own.argmax() - 1)]), np.zeros(1), 1, np.zeros(1))
         if loop["points"][0] >= FEWEST_POINTS:
-            part, fixed = draw_loops(framed, loop)
-            # Its rim is the image's, unless the pixels on both sides are there.
-            ends = (
-                np.floor(as_pairs(part[fixed])).astype(int),
-                np.ceil(as_pairs(part[fixed])).astype(int),
+            part, fixed = draw_loops(alone, loop)
+            # Along a cut, unlike the image's rim, the pixels on both sides are there.
+            sides = (
+                rounded(as_pairs(part[fixed])).astype(int).T for rounded in (np.floor, np.ceil)
             )
-            is_cut = clumps.is_cut[rings[0]] and any(
-                missing[end[:, 1] + 1, end[:, 0]].any() for end in ends
-            )
-            outlines.append((part + corner - 1, fixed, is_cut))
+            is_cut = clumps.is_cut[rings[0]] and any(np.isnan(field[y, x]).any() for x, y in sides)
+            outlines.append((part + (corner - 1 - 1j), fixed, is_cut))
     return outlines
 
 

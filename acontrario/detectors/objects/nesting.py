@@ -1,19 +1,15 @@
 """The inclusion tree of the outlines: which are holes, and which are only their parent's texture."""
 
-import math
-
 import numpy as np
 
-from ..._compute.arrays import Array, Booleans, Floats, Integers, as_complex, offsets_of
+from ..._compute.arrays import Array, Floats, Integers, as_complex, offsets_of
 from ...geometry.polygons import Spans, fill, spans_of
 from ...image.pyramid import Octave
 from ...results.curves import Curves
-from .meaningful import NullModel
+from .null_model import RAYLEIGH_MEDIAN, gradient_norms, log_tail, texture_samples
 
 TEXTURE_SAMPLES = 128
-TEXTURE_SPACING = 4.0
-RAYLEIGH_MEDIAN = math.sqrt(2 * math.log(2))
-LEAST_HOLE = 0.5
+LEAST_WITHIN = 0.9  # of an outline's pixels, for the one that has most of them to be its parent
 
 
 def inclusion_tree(
@@ -37,13 +33,9 @@ def _textures(pyramid: list[Octave], spans: Spans, parents: Integers, scales: In
         )
         span = np.searchsorted(before, ranks, side="right") - 1
         pixels = np.divmod(spans.starts[span] + ranks - before[span], pyramid[0].plane.shape[1])
-        plane = octave.plane
-        y, x = (
-            np.minimum(p // octave.scale, n - 2) for p, n in zip(pixels, plane.shape, strict=True)
-        )
-        norms = np.hypot(plane[y + 1, x + 1] - plane[y, x], plane[y + 1, x] - plane[y, x + 1])
+        norms = gradient_norms(octave.plane, *(axis // octave.scale for axis in pixels))
         deviations[here] = np.median(np.nan_to_num(norms), axis=1)[back]
-    return deviations / math.sqrt(2) / RAYLEIGH_MEDIAN
+    return deviations / RAYLEIGH_MEDIAN
 
 
 def nest(outlines: Curves, pyramid: list[Octave], sign: int, log_limit: float) -> Curves:
@@ -68,17 +60,22 @@ def nest(outlines: Curves, pyramid: list[Octave], sign: int, log_limit: float) -
             outlines.insides[outer] - outlines.outsides[outer]
         )
         opposed = signs[inner] != signs[outer]
-        steep = (
-            outlines.gradients[inner] / outlines.scales[inner]
-            > LEAST_HOLE * outlines.gradients[outer] / outlines.scales[outer]
-        )
         is_hole[inner] = opposed & (back > 0.5) & ((back < 1.5) | bool(sign))
-        kept[inner] = (kept[inner] | is_hole[inner]) & (shares[inner] > 0.9)
-        tested = inner[kept[inner] & ~(is_hole[inner] & steep & (back > 0.75))]
+        kept[inner] = (kept[inner] | is_hole[inner]) & (shares[inner] > LEAST_WITHIN)
+        # A thin stroke is all edge and no texture, so a hole about as steep as the stroke is not tested.
+        slopes = outlines.gradients[inner] / outlines.scales[inner] * outlines.scales[outer]
+        evident = is_hole[inner] & (back > 2 / 3) & (slopes > 2 / 3 * outlines.gradients[outer])
+        tested = inner[kept[inner] & ~evident]
         scales = outlines.scales[tested]
         texture = _textures(pyramid, spans, parents[tested], scales)
-        null = NullModel(np.maximum(texture, outlines.deviations[tested]), TEXTURE_SPACING)
-        tails = null.log_tail(outlines.gradients[tested], outlines.seen[tested] / scales)
+        samples = texture_samples(
+            outlines.areas[tested] / scales**2,
+            outlines.seen[tested] / scales,
+            outlines.blurs[tested],
+        )
+        tails = log_tail(
+            outlines.gradients[tested], samples, np.maximum(texture, outlines.deviations[tested])
+        )
         log_nfa[tested] = np.maximum(log_nfa[tested], tails)
         kept[tested] = log_nfa[tested] <= log_limit
     numbers = np.append(np.cumsum(kept[:-1]) - 1, -1)

@@ -7,16 +7,19 @@ import numpy as np
 from ..._compute.arrays import Array, Booleans, Complexes, Floats, Integers, as_complex, as_pairs
 from ..._compute.jit import kernel, subkernel
 from ...geometry.crossings import crossed_points
-from ...geometry.polygons import owners_of
 from ...image.profiles import interpolate
 from ...image.pyramid import Octave
 from ...results.curves import Curves
 from .edges import ROOT_2_PI, inward
 
 STRETCH = 64  # points of a loop that share one measure of the two sides
-NORMALS = 15  # on which they are measured
+NORMALS = 10  # on which they are measured
 INTERPOLATION = 1 / 6  # the variance that bilinear interpolation adds to the blur
-LEAST_BLUR = 0.4
+JITTERS = 4  # px of smoothing for each px by which noise moves a line
+LEAST_BLUR = 0.4  # that of a 1-bit edge, once interpolated
+# Where the two sides are read, as shares of the edge's reach. A halo is no ground, so the outside
+# is read further.
+DEPTHS = (0.2, 0.4, 0.6, 0.8, 1.0, -0.2, -0.5, -0.9, -1.4, -2.0)
 
 
 @subkernel
@@ -36,23 +39,25 @@ def _move_to_middle(
     size, span = len(loop) - 1, min(2 + int(blur), len(loop) // 4)
     stretches, reach = size // STRETCH + 1, 3 * blur + 0.5
     middles, contrasts = np.full(stretches, np.nan), np.full(stretches, np.nan)
-    highs, lows = np.empty(2 * NORMALS), np.empty(2 * NORMALS)
+    profile, samples = np.empty(len(DEPTHS)), np.empty((len(DEPTHS), 2 * NORMALS))
     for stretch in range(stretches):
         count, first, last = 0, stretch * size // stretches, (stretch + 1) * size // stretches
         for k in range(first, last, max((last - first) // NORMALS, 1)):
-            normal, high, low, total = inward(loop, k, span), -math.inf, math.inf, 0.0
-            # The extremes, since a thin shape or a narrow gap ends before the reach does.
-            for t in range(1, 6):
-                inner = sign * interpolate(plane, loop[k] + t * reach / 5 * normal)
-                outer = sign * interpolate(plane, loop[k] - t * reach / 5 * normal)
-                high, low, total = max(high, inner), min(low, outer), total + inner + outer
+            normal, total = reach * inward(loop, k, span), 0.0
+            for t in range(len(DEPTHS)):
+                profile[t] = sign * interpolate(plane, loop[k] + DEPTHS[t] * normal)
+                total += profile[t]
             if total == total and not fixed[k]:
-                _insert(highs, count, high)
-                _insert(lows, count, low)
+                for t in range(len(DEPTHS)):
+                    _insert(samples[t], count, profile[t])
                 count += 1
-        if count > 2 and highs[count // 2] > lows[count // 2]:
-            middles[stretch] = (highs[count // 2] + lows[count // 2]) / 2
-            contrasts[stretch] = highs[count // 2] - lows[count // 2]
+        # The extremes of the median profile: a thin shape or a narrow gap ends within the reach.
+        high, low = -math.inf, math.inf
+        for t in range(len(DEPTHS) if count > 2 else 0):
+            median = (samples[t, count // 2] + samples[t, (count - 1) // 2]) / 2
+            high, low = (max(high, median), low) if DEPTHS[t] > 0 else (high, min(low, median))
+        if high > low:
+            middles[stretch], contrasts[stretch] = (high + low) / 2, high - low
 
     count, rises = 0, np.empty(2 * NORMALS + 2)
     for k in range(size):
@@ -134,7 +139,7 @@ def _place(
             steps[k] = abs(middle[k + 1] - middle[k])
             length += steps[k]
         radius = length / (2 * math.pi)
-        sigma = min(blur + 4 * jitters[index], radius / 2) + 1e-9
+        sigma = min(blur + JITTERS * jitters[index], radius / 2) + 1e-9
         _smooth(middle, steps, sigma, once)
         _smooth(once, steps, sigma, twice)
         # Blur leaves a circle of radius r at √(r² - σ²), and each smoothing shrinks it by a known

@@ -6,8 +6,9 @@ from ..._compute.arrays import Floats
 from ...image.pyramid import Octave
 
 DEGREE = 4  # of the polynomial: enough for a lens's vignetting
-MOST_SAMPLES_ACROSS = 48
-ROUNDS = 6  # of reweighted least squares
+MOST_SAMPLES_ACROSS = 36
+# After each round of reweighted least squares, the median error must be under this share of the slope.
+EXPLAINED = (0.95, 0.9, 0.8, 0.7, 0.6, 0.5)
 _TERMS = np.nonzero(np.add.outer(*2 * [np.arange(DEGREE + 1)]) <= DEGREE)
 
 
@@ -32,13 +33,15 @@ def _fit_shading(octave: Octave, shape: tuple[int, ...]) -> Floats | None:
     terms = y[rows, None, _TERMS[0]] * x[None, columns, _TERMS[1]]
     design = np.concatenate([np.diff(terms, axis=a).reshape(-1, len(_TERMS[0])) for a in (0, 1)])
     design = design[known]
-    for _ in range(ROUNDS):
+    for share in EXPLAINED:
         weighted = design.T / np.maximum(abs(errors), typical / 10)
         fitted = np.linalg.lstsq(weighted @ design, weighted @ slopes)[0]
         errors = slopes - design @ fitted
+        if np.count_nonzero(abs(errors) < typical * share) < len(errors) / 2:
+            return None
     coefficients = np.zeros((DEGREE + 1, DEGREE + 1))
     coefficients[_TERMS] = fitted
-    return coefficients if np.median(abs(errors)) < typical / 2 else None
+    return coefficients
 
 
 def without_shading(pyramid: list[Octave]) -> list[Octave]:
