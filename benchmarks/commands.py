@@ -37,7 +37,9 @@ def start_up(scratch: Path) -> Iterator[list[str]]:
 def batches(scratch: Path) -> Iterator[list[str]]:
     folder = scratch / "images"
     for copy in range(COPIES):
-        shutil.copytree(REFERENCE, folder / str(copy), ignore=shutil.ignore_patterns("*.npz"))
+        shutil.copytree(
+            REFERENCE, folder / str(copy), ignore=shutil.ignore_patterns("*.npz", "*.md")
+        )
     count = len(list(folder.rglob("*.png")))
     for name in ("contours", "objects", "ridges", "corners"):
         command = [*COMMAND, name, folder, "--output", scratch / "out"]
