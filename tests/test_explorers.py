@@ -284,6 +284,11 @@ def test_a_preview_lies_where_the_whole_result_does(in_background, zoom):
     assert np.median(lab.distances(scene.crop.outward(scene.result.points), explorer.result)) < 1.5
 
 
+def test_a_view_past_the_edge_of_an_image_does_not_stretch_it():
+    picture = Picture(np.array([[0, 200]], np.uint8)).part(View(-0.5, -0.5, 3, 1), 2, fade=0)
+    assert np.asarray(picture)[0, :, 0].tolist() == [0, 0, 200, 200, 255, 255]
+
+
 def test_a_crowded_layer_is_thinned_and_its_legend_says_so():
     points = ac.Breakings(np.random.default_rng(0).uniform(0, 99, (50_000, 2)))
     scene, picture = Scene([Layer(points, "red", "dots", "o")]), Picture(np.zeros((100, 100)))

@@ -155,13 +155,19 @@ def displayable(image: ArrayLike) -> Array:
 def backdrop(image: Image.Image | None, view: View, zoom: float, fade: float) -> Image.Image:
     """A part of an image at `zoom` pixels per pixel, faded toward white; white without an image."""
     size = max(round(view.width * zoom), 1), max(round(view.height * zoom), 1)
-    if image is None or 0 in image.size:
-        return Image.new("RGB", size, "white")
-    corner = np.add(view[:2], 0.5)
-    box = np.clip([corner, corner + view[2:]], 0, image.size).ravel().tolist()
-    resample = Image.Resampling.NEAREST if zoom >= 1 else Image.Resampling.BOX
-    picture = image.resize(size, resample, tuple(box))
-    return picture.point(lambda value: round(value + fade * (255 - value))).convert("RGB")
+    picture = Image.new("RGB", size, "white")
+    if image is None:
+        return picture
+    part = view.within(View(-0.5, -0.5, *image.size))
+    if min(part[2:]) > 0:
+        corner = np.add(part[:2], 0.5)
+        box = np.clip([corner, corner + part[2:]], 0, image.size).ravel().tolist()
+        resample = Image.Resampling.NEAREST if zoom >= 1 else Image.Resampling.BOX
+        width, height = (max(round(side * zoom), 1) for side in part[2:])
+        shown = image.resize((width, height), resample, tuple(box))
+        place = round((part.left - view.left) * zoom), round((part.top - view.top) * zoom)
+        picture.paste(shown.point(lambda value: round(value + fade * (255 - value))), place)
+    return picture
 
 
 def _stroke(curves: Curves, picture: Image.Image, view: View, zoom: float, width: int) -> Array:

@@ -66,7 +66,8 @@ def degraded(values: SimpleNamespace, script: Script, scale: float = 1) -> tuple
     source = script.source
     if not (values.noise or values.blur or scale > 1):
         return source.data, Scene()
-    factor = source.crop.factor  # a preview's reduction averages both away
+    factor = source.crop.factor  # a preview is reduced already, which lessens all three
+    scale = max(scale / factor, 1)
     image = script.run(
         "degraded",
         "lab.scenes.degrade",
