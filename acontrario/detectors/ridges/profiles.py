@@ -16,10 +16,11 @@ from .strokes import end_rows, means, neighbours, split_evenly
 
 BLOCK = 4  # consecutive points that share one bar
 ACROSS, SPAN = 10, 3.5  # the pixels read across each point, and how far they go each way, in σ
-MOST_ITERATIONS, SETTLED = 12, 0.03  # the fit stops when the edges move by this many σ
+MOST_ITERATIONS, SETTLED = 12, 0.02  # the fit stops when the edges move by this many σ
 SHARPEST = 0.3  # the blur that a pixel's own area gives
 # Where noise hides a bar, it stays near these values. Each is a mean and a deviation, in σ.
 USUAL_CENTRE, USUAL_HALF, USUAL_BLUR = (0.0, 0.3), (1.2, 0.4), (0.6, 0.2)
+USUAL_SHIFT = 0.08  # the deviation of a point from the centre of its bar
 BASE, RISE, FALL, CENTRE, HALF, BLUR, RESIDUAL = range(7)
 
 _REACH, _PER_UNIT = 5.0, 64
@@ -38,7 +39,7 @@ def _normal_law(x: float) -> tuple[float, float]:
 
 @subkernel
 def _read_pixels(plane: Array, zoom: float, sign: float, points: Array, samples: Floats) -> int:
-    """List the distance and the value of pixels across some points. Interpolation would blur them."""
+    """List the distance, value and point of pixels across some points. Interpolation would blur them."""
     count = 0
     for k in range(len(points)):
         point, normal = points[k]["point"], 1j * points[k]["tangent"]
@@ -50,7 +51,7 @@ def _read_pixels(plane: Array, zoom: float, sign: float, points: Array, samples:
             if 0 <= column < plane.shape[1] and 0 <= row < plane.shape[0]:
                 value = sign * plane[unsigned(integer(row)), unsigned(integer(column))]
                 samples[count, 0] = ((column - x) * normal.real + (row - y) * normal.imag) / zoom
-                samples[count, 1] = value
+                samples[count, 1], samples[count, 2] = value, k
                 count += value == value
     return count
 
@@ -119,6 +120,25 @@ def _linearize(
 
 
 @subkernel
+def _straighten(samples: Floats, rows: Floats, sigma: float, sums: Floats, shifts: Floats) -> None:
+    """Let each point of a block move a little from the bar's centre, as its own residuals ask."""
+    pull, weight, squares = 0.0, 1e-9, 0.0
+    for k in range(len(shifts)):
+        sums[k, 0] = sums[k, 1] = 0.0
+    for k in range(len(samples)):
+        own, slope, residual = unsigned(integer(samples[k, 2])), rows[k, CENTRE], rows[k, RESIDUAL]
+        sums[own, 0] += slope * residual
+        sums[own, 1] += slope * slope
+        pull, weight, squares = pull + slope * residual, weight + slope * slope, squares + residual**2
+    prior = (squares / max(len(samples), 1) + 0.01) / (USUAL_SHIFT * sigma) ** 2
+    for k in range(len(shifts)):
+        sums[k, 0] = (sums[k, 0] - sums[k, 1] * pull / weight - prior * shifts[k]) / (sums[k, 1] + prior)
+        shifts[k] += sums[k, 0]
+    for k in range(len(samples)):
+        samples[k, 0] -= sums[unsigned(integer(samples[k, 2])), 0]
+
+
+@subkernel
 def _improve(system: Floats, blur_change: float, sigma: float, bar: Floats) -> float:
     """Take the Gauss-Newton step, cut to a safe length. Returns how far it moves the edges, in σ."""
     change = system[RESIDUAL]
@@ -137,20 +157,12 @@ def _improve(system: Floats, blur_change: float, sigma: float, bar: Floats) -> f
 
 
 @kernel
-def _fit_bars(
-    plane: Array,
-    zoom: float,
-    sign: float,
-    points: Array,
-    blocks: Integers,
-    spans: Integers,
-    bars: Floats,
-) -> None:
+def _fit_bars(plane: Array, zoom: float, sign: float, points: Array, blocks: Integers, spans: Integers, bars: Floats, shifts: Floats) -> None:
     """Fit a bar to each block. The bars from the first to the last of each span share one blur."""
-    rows = np.empty((2 * BLOCK * ACROSS, 8))
+    rows, sums = np.empty((2 * BLOCK * ACROSS, 8)), np.empty((2 * BLOCK, 2))
     for span in range(len(spans)):
         first, size = spans[span, 0], spans[span, 1] - spans[span, 0] + 1
-        samples, systems = np.empty((size, len(rows), 2)), np.empty((size, 7, 7))
+        samples, systems = np.empty((size, len(rows), 3)), np.empty((size, 7, 7))
         counts, sigmas, scale = np.empty(size, np.int64), np.empty(size), 0.0
         for k in range(size):
             own = points[blocks[first + k] : blocks[first + k + 1]]
@@ -159,13 +171,14 @@ def _fit_bars(
             _first_guess(samples[k, : counts[k]], sigmas[k], bars[first + k])
             scale += sigmas[k] / size
         blur = USUAL_BLUR[0] * scale
-        for _ in range(MOST_ITERATIONS):
+        for iteration in range(MOST_ITERATIONS):
             weight = 1 / (USUAL_BLUR[1] * scale) ** 2
             pull, explained = (USUAL_BLUR[0] * scale - blur) * weight, 0.0
             for k in range(size):
-                explained += _linearize(
-                    samples[k, : counts[k]], sigmas[k], blur, bars[first + k], rows, systems[k]
-                )
+                block, pixels = first + k, samples[k, : counts[k]]
+                explained += _linearize(pixels, sigmas[k], blur, bars[block], rows, systems[k])
+                if iteration > 1:
+                    _straighten(pixels, rows, sigmas[k], sums, shifts[blocks[block] : blocks[block + 1]])
                 weight, pull = weight + systems[k, BLUR, BLUR], pull + systems[k, BLUR, RESIDUAL]
             low, high = max(0.6 * blur, SHARPEST / zoom), min(1.3 * blur, 1.5 * scale)
             change, moved = clamp(blur + pull / weight, low, high) - blur, 0.0
@@ -182,11 +195,12 @@ def fit_profiles(pyramid: list[Octave], sign: float, points: Array, offsets: Int
     sizes = np.maximum(counts // BLOCK, 1)
     blocks, firsts = split_evenly(offsets, sizes)
     spans, bars = end_rows(firsts), np.empty((firsts[-1], BLUR))
+    shifts = np.zeros(len(points))
     # An octave finer than the line's own shows both of its edges.
-    octaves = np.maximum(means(points["level"], offsets) // 2 - 1, 0)
+    octaves = np.maximum((means(points["level"], offsets) - 1.5) // 2, 0)
     for index, octave in enumerate(pyramid):
         _fit_bars(
-            octave.plane, 1 / octave.scale, sign, points, blocks, spans[octaves == index], bars
+            octave.plane, 1 / octave.scale, sign, points, blocks, spans[octaves == index], bars, shifts
         )
 
     # A median of three discards the bar that a junction or an end has spoilt.
@@ -194,11 +208,12 @@ def fit_profiles(pyramid: list[Octave], sign: float, points: Array, offsets: Int
     middle = own + np.repeat(sizes > 2, sizes) * (before + after - 2 * own)
     a, b, c = bars[before[middle]], bars[middle], bars[after[middle]]
     medians = np.maximum(np.minimum(a, b), np.minimum(np.maximum(a, b), c))
-    medians[:, CENTRE] = bars[:, CENTRE]  # which makes up for the path's own jumps
     middles = end_rows(blocks).mean(axis=1)
     places = np.arange(len(points)).clip(*middles[spans].T.repeat(counts, axis=1))
-    base, rise, fall, centre, half = (np.interp(places, middles, each) for each in medians.T)
-    points["point"] += 1j * points["tangent"] * centre
+    base, rise, fall, half = (np.interp(places, middles, medians[:, k]) for k in (BASE, RISE, FALL, HALF))
+    shifts += bars[:, CENTRE].repeat(np.diff(blocks))
+    before, after = neighbours(offsets, 1)
+    points["point"] += 1j * points["tangent"] * (shifts[before] + 2 * shifts + shifts[after]) / 4
     points["width"], points["contrast"] = 2 * half, (rise + fall) / 2
     points["background"] = base + np.maximum(rise - fall, 0)
     points["imbalance"] = (rise - fall) / (abs(rise) + abs(fall) + 1e-9)

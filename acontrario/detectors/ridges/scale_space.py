@@ -194,7 +194,8 @@ def _list_seeds(
             if sign * contrast > max(SEED_Z * spread_at(space.spreads, level, middle), abs(tilt)):
                 seed = seeds[count]
                 seed["middle"] = (middle + 0.5 + 0.5j) / level["zoom"] - (0.5 + 0.5j)
-                seed["heading"], seed["contrast"], seed["level"] = heading, contrast, index
+                seed["heading"], seed["level"] = heading, index
+                seed["contrast"] = contrast - sign * abs(tilt)  # with the nearer side
                 count += 1
     return seeds[:count].copy()
 

@@ -108,7 +108,7 @@ def _climb_to_crest(space: ScaleSpace, sign: float, points: Array, offsets: Inte
 @kernel
 def _find_gaps(rows: Floats, offsets: Integers, noise: float, branch_cost: float) -> Booleans:
     """Going forward along each path, where the line abruptly stops, until it is back."""
-    crests, heights, gains = rows[0], rows[1], rows[2]
+    crests, heights, contrasts, gains = rows[0], rows[1], rows[2], rows[3]
     gaps = np.zeros(len(gains), np.bool_)
     for path in range(len(offsets) - 1):
         first, k, stop = offsets[path], offsets[path], offsets[path + 1]
@@ -128,7 +128,7 @@ def _find_gaps(rows: Floats, offsets: Integers, noise: float, branch_cost: float
             if end < stop:  # where another line crosses, the sides rise but the crest stays
                 fall = min(fall, crests[peak] - crests[lowest])
             for j in range(k, end):
-                gaps[j] = fall > max(GAP_FALL * heights[peak], GAP_NOISE * noise)
+                gaps[j] = fall > max(GAP_FALL * contrasts[peak], GAP_NOISE * noise)
             k = max(end, k + 1)
     return gaps
 
@@ -142,7 +142,7 @@ def cut_paths(
     _climb_to_crest(space, sign, points, offsets)
     left, crests, right = sign * read_across(space, points, np.array([-SIDE, 0, SIDE]), FINER).T
     points["height"] = np.nan_to_num(crests - np.maximum(left, right))
-    rows = np.array([crests, points["height"], points["gain"]])
+    rows = np.array([crests, points["height"], crests - (left + right) / 2, points["gain"]])
     gaps = _find_gaps(rows, offsets, noise, branch_cost)
     gaps |= _find_gaps(rows[:, ::-1].copy(), offsets[-1] - offsets[::-1], noise, branch_cost)[::-1]
     is_explained = (steps["explained"][:, None] >> np.arange(POINTS_PER_STEP) & 1).ravel() > 0
