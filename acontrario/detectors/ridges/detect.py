@@ -1,6 +1,7 @@
 """The public function for centre lines."""
 
 import math
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,7 +17,7 @@ from .ends import END, find_ends
 from .evidence import Model, count_tests, log_nfa, needed_score
 from .graph import Network, join
 from .profiles import fit_profiles
-from .scale_space import ScaleSpace, build_scale_space
+from .scale_space import Reader, ScaleSpace, build_scale_space, sample
 from .selection import keep_lines, keep_meaningful
 from .strokes import Strokes, cut_paths, means
 from .tracing import trace
@@ -28,7 +29,7 @@ WIDEST_SCALE = 8  # a small image is halved up to this, for lines of some 30 px
 
 
 def _measure(
-    pyramid: list[Octave], space: ScaleSpace, sign: float, steps: Array, workers: int
+    pyramid: list[Octave], read: Reader, sign: float, steps: Array, workers: int
 ) -> Strokes:
     """The strokes of the paths, with their centres, widths and ends."""
     noise = max(pyramid[0].noise.spread, ROUNDING / 2)
@@ -36,12 +37,14 @@ def _measure(
 
     def measure(first: int, stop: int) -> Strokes:
         own = steps[starts[first] : starts[stop]]
-        points, offsets = cut_paths(space, sign, own, noise, MODEL.branch_cost)
+        points, offsets = cut_paths(read, own, noise, MODEL.branch_cost)
         points["path"] += first
         if not len(points):
             return Strokes(points, offsets, np.empty((0, 2), END))
         fit_profiles(pyramid, sign, points, offsets)
-        return Strokes(points, offsets, find_ends(space, sign, points, offsets, noise))
+        return Strokes(
+            points, offsets, find_ends(read, pyramid[0].plane.shape, points, offsets, noise)
+        )
 
     points, offsets, ends = zip(
         *map_chunks(measure, curve_chunks(starts, workers, 1 << 10), workers), strict=True
@@ -55,12 +58,13 @@ def _find_network(
 ) -> Network:
     """The lines of one polarity. The `gain` of their points becomes the score of their path."""
     steps = trace(space, seeds, sign, MODEL, needed)
-    strokes = keep_lines(space, sign, _measure(pyramid, space, sign, steps, workers))
+    read = partial(sample, space, sign)
+    strokes = keep_lines(read, _measure(pyramid, read, sign, steps, workers))
     # A path cannot count on a spot that it went through.
     points, scores = strokes.points, steps["score"][steps["parent"] < 0]
     scores = np.minimum(scores, np.bincount(points["path"], points["gain"], len(scores)))
     points["gain"] = scores[points["path"]]
-    return join(keep_meaningful(strokes, scores, needed))
+    return join(keep_meaningful(strokes, scores, needed), read)
 
 
 def ridges_in_pyramid(

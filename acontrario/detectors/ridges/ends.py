@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..._compute.arrays import Array, Complexes, Floats, Integers
-from .scale_space import ScaleSpace, sample
+from .scale_space import Reader
 from .strokes import FINER, end_rows
 
 STRIDES = 30  # of σ/2, along the ray that leaves an end
@@ -39,7 +39,7 @@ def _fall(values: Floats, backgrounds: Floats, allowance: Floats | float = 0.0) 
 
 
 def find_ends(
-    space: ScaleSpace, sign: float, points: Array, offsets: Integers, noise: float
+    read: Reader, shape: tuple[int, ...], points: Array, offsets: Integers, noise: float
 ) -> Array:
     """Go straight on from both ends of each stroke, to where it has lost half of its contrast."""
     inward, room = np.tile([1, -1], len(offsets) - 1), np.repeat(np.diff(offsets) - 1, 2)
@@ -51,10 +51,8 @@ def find_ends(
         np.arange(STRIDES) - behind[:, None]
     )
     side = (0.5j * directions * own["width"])[:, None]
-    centre, left, right = (
-        sign * sample(space, own["level"] - FINER, ray + k * side) for k in (0, -1, 1)
-    )
-    height, width = space.levels[0]["height"], space.levels[0]["width"]
+    centre, left, right = (read(own["level"] - FINER, ray + k * side) for k in (0, -1, 1))
+    height, width = shape
     centre[(abs(2 * ray.real + 1 - width) > width) | (abs(2 * ray.imag + 1 - height) > height)] = (
         np.nan
     )

@@ -12,7 +12,8 @@ from ..._compute.arrays import Array, Complexes, Floats, Integers, offsets_of
 from ..._compute.jit import kernel, subkernel
 from ...geometry.neighbours import find_near, new_grid
 from .ends import outward
-from .strokes import Strokes, end_rows
+from .scale_space import Reader
+from .strokes import FINER, Strokes, end_rows
 
 SHORTEST_LOOP = 10  # in points
 MOST_SCALE_RATIO = 8  # between lines that meet: a far thinner one is a detail on the other
@@ -125,17 +126,19 @@ def _cut_into_edges(strokes: Strokes) -> tuple[Integers, Integers, Complexes, Fl
     weights, radii = np.where(covered > 0, 1, 1e-6), np.zeros(count)
     guesses = _sums(labels, places * weights, count) / (np.bincount(labels, weights, count) + 1e-30)
     np.maximum.at(radii, labels, sizes)
+    is_short |= (labels[firsts] == labels[firsts + 1]) & (np.diff(stations)[firsts] < SHORTEST_LOOP)
     arms = (firsts[~is_short, None] + np.arange(2)).ravel()
     return stations[arms], labels[arms], guesses, radii
 
 
 def _place_nodes(
-    places: Complexes, rows: Integers, nodes: Integers, guesses: Complexes, radii: Floats
+    points: Array, rows: Integers, nodes: Integers, guesses: Complexes, radii: Floats, read: Reader
 ) -> tuple[Complexes, Integers]:
     """Put each node where the tangents of its arms meet. Also returns the row where each arm leaves it.
 
     Near a node the profile is not a bar's, so each arm runs straight to it from further out.
     """
+    places = points["point"]
     count, inward = len(guesses), np.tile([1, -1], len(rows) // 2)
     room, degrees = np.repeat(rows[1::2] - rows[::2], 2), np.bincount(nodes, minlength=count)
     ahead = rows[:, None] + inward[:, None] * np.minimum(np.arange(8), room[:, None] // 2)
@@ -151,8 +154,12 @@ def _place_nodes(
     c = _sums(nodes, offsets - turns * offsets.conj(), count)
     moves = (a * c + b * c.conj()) / (a * a - abs(b) ** 2)
     meetings = guesses + (degrees > 1) * moves * np.minimum(1, radii / (abs(moves) + 1e-9))
-    # Two arms that continue one another have no corner to restore.
-    is_smooth = (degrees == 2) & (abs(_sums(nodes, directions, count)) < 0.7)
+    # The tangents of a bend meet off its ink, and two arms that continue one another have no corner.
+    own = points.take(inner)
+    crests, meets = read(own["level"] - FINER, np.column_stack([own["point"], meetings[nodes]])).T
+    is_off = ~(np.bincount(nodes, meets - 0.7 * crests - 0.3 * own["background"], count) > 0)
+    is_smooth = (degrees == 2) & (is_off | (abs(_sums(nodes, directions, count)) < 0.7))
+    meetings[is_off] = guesses[is_off]
     meetings[is_smooth] = _sums(nodes, places[rows], count)[is_smooth] / 2
     return meetings, np.where(is_smooth[nodes], rows + inward * np.minimum(skipped, 1), inner)
 
@@ -179,10 +186,10 @@ def _chain(nodes: Integers) -> tuple[Integers, Integers]:
     return np.array(arms, np.int64), np.array(offsets)
 
 
-def join(strokes: Strokes) -> Network:
+def join(strokes: Strokes, read: Reader) -> Network:
     """The curves between junctions and free ends. Those that share a node share its point."""
     rows, nodes, guesses, radii = _cut_into_edges(strokes)
-    meetings, rows = _place_nodes(strokes.points["point"], rows, nodes, guesses, radii)
+    meetings, rows = _place_nodes(strokes.points, rows, nodes, guesses, radii, read)
     arms, curves = _chain(nodes)
     # Each edge gives its first node and its own points, and the last of a curve its other node too.
     firsts, lasts = rows[arms], rows[arms ^ 1]

@@ -129,10 +129,16 @@ def _straighten(samples: Floats, rows: Floats, sigma: float, sums: Floats, shift
         own, slope, residual = unsigned(integer(samples[k, 2])), rows[k, CENTRE], rows[k, RESIDUAL]
         sums[own, 0] += slope * residual
         sums[own, 1] += slope * slope
-        pull, weight, squares = pull + slope * residual, weight + slope * slope, squares + residual**2
+        pull, weight, squares = (
+            pull + slope * residual,
+            weight + slope * slope,
+            squares + residual**2,
+        )
     prior = (squares / max(len(samples), 1) + 0.01) / (USUAL_SHIFT * sigma) ** 2
     for k in range(len(shifts)):
-        sums[k, 0] = (sums[k, 0] - sums[k, 1] * pull / weight - prior * shifts[k]) / (sums[k, 1] + prior)
+        sums[k, 0] = (sums[k, 0] - sums[k, 1] * pull / weight - prior * shifts[k]) / (
+            sums[k, 1] + prior
+        )
         shifts[k] += sums[k, 0]
     for k in range(len(samples)):
         samples[k, 0] -= sums[unsigned(integer(samples[k, 2])), 0]
@@ -157,7 +163,16 @@ def _improve(system: Floats, blur_change: float, sigma: float, bar: Floats) -> f
 
 
 @kernel
-def _fit_bars(plane: Array, zoom: float, sign: float, points: Array, blocks: Integers, spans: Integers, bars: Floats, shifts: Floats) -> None:
+def _fit_bars(
+    plane: Array,
+    zoom: float,
+    sign: float,
+    points: Array,
+    blocks: Integers,
+    spans: Integers,
+    bars: Floats,
+    shifts: Floats,
+) -> None:
     """Fit a bar to each block. The bars from the first to the last of each span share one blur."""
     rows, sums = np.empty((2 * BLOCK * ACROSS, 8)), np.empty((2 * BLOCK, 2))
     for span in range(len(spans)):
@@ -178,7 +193,9 @@ def _fit_bars(plane: Array, zoom: float, sign: float, points: Array, blocks: Int
                 block, pixels = first + k, samples[k, : counts[k]]
                 explained += _linearize(pixels, sigmas[k], blur, bars[block], rows, systems[k])
                 if iteration > 1:
-                    _straighten(pixels, rows, sigmas[k], sums, shifts[blocks[block] : blocks[block + 1]])
+                    _straighten(
+                        pixels, rows, sigmas[k], sums, shifts[blocks[block] : blocks[block + 1]]
+                    )
                 weight, pull = weight + systems[k, BLUR, BLUR], pull + systems[k, BLUR, RESIDUAL]
             low, high = max(0.6 * blur, SHARPEST / zoom), min(1.3 * blur, 1.5 * scale)
             change, moved = clamp(blur + pull / weight, low, high) - blur, 0.0
@@ -200,7 +217,14 @@ def fit_profiles(pyramid: list[Octave], sign: float, points: Array, offsets: Int
     octaves = np.maximum((means(points["level"], offsets) - 1.5) // 2, 0)
     for index, octave in enumerate(pyramid):
         _fit_bars(
-            octave.plane, 1 / octave.scale, sign, points, blocks, spans[octaves == index], bars, shifts
+            octave.plane,
+            1 / octave.scale,
+            sign,
+            points,
+            blocks,
+            spans[octaves == index],
+            bars,
+            shifts,
         )
 
     # A median of three discards the bar that a junction or an end has spoilt.
@@ -210,7 +234,9 @@ def fit_profiles(pyramid: list[Octave], sign: float, points: Array, offsets: Int
     medians = np.maximum(np.minimum(a, b), np.minimum(np.maximum(a, b), c))
     middles = end_rows(blocks).mean(axis=1)
     places = np.arange(len(points)).clip(*middles[spans].T.repeat(counts, axis=1))
-    base, rise, fall, half = (np.interp(places, middles, medians[:, k]) for k in (BASE, RISE, FALL, HALF))
+    base, rise, fall, half = (
+        np.interp(places, middles, medians[:, k]) for k in (BASE, RISE, FALL, HALF)
+    )
     shifts += bars[:, CENTRE].repeat(np.diff(blocks))
     before, after = neighbours(offsets, 1)
     points["point"] += 1j * points["tangent"] * (shifts[before] + 2 * shifts + shifts[after]) / 4

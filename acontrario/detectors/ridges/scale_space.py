@@ -1,6 +1,7 @@
 """The image at two scales an octave, and how much a line's contrast varies there by chance."""
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -41,12 +42,19 @@ SEED = np.dtype(
 )
 
 
+Reader = Callable[[Array, Array], Floats]  # `sample`, for one image and one polarity
+
+
 class ScaleSpace(NamedTuple):
     """The pixels of every level end to end, so that a kernel can move from one to the next."""
 
     levels: Array
     values: Array
     spreads: Floats  # for each cell, the standard deviation of a step's contrast in noise
+
+
+def sigma_of(levels: Array) -> Floats:
+    return np.exp2(levels / 2)
 
 
 @subkernel
@@ -105,11 +113,11 @@ def _sample(space: ScaleSpace, levels: Array, points: Array, values: Floats) -> 
             values[k, j] = _value_at(space.values, level, to_level(level, points[k, j]))
 
 
-def sample(space: ScaleSpace, levels: Array, points: Array) -> Floats:
-    """The image at rows of points x + iy. Row k is read at `levels[k]`, or at 0 if that is negative."""
+def sample(space: ScaleSpace, sign: float, levels: Array, points: Array) -> Floats:
+    """The image times `sign`, at rows of points x + iy. Row k is read at `levels[k]`, or else at 0."""
     values = np.empty(points.shape)
     _sample(space, levels.astype(np.int64), points, values)
-    return values
+    return sign * values
 
 
 @subkernel
@@ -242,7 +250,7 @@ def build_scale_space(pyramid: list[Octave], workers: int) -> tuple[ScaleSpace, 
     cell_starts = offsets_of(-(-heights // CELL) * levels["cell_width"])
     levels["start"], levels["cell_start"] = starts[:-1], cell_starts[:-1]
     levels["zoom"] = [1 / octave.scale for octave in octaves]
-    levels["sigma"] = 2 ** (np.arange(len(levels)) / 2)
+    levels["sigma"] = sigma_of(np.arange(len(levels)))
     space = ScaleSpace(levels, np.empty(starts[-1], np.float32), np.empty(cell_starts[-1]))
     seeds, plane = [], pyramid[0].plane
     for index, octave in enumerate(octaves):

@@ -7,7 +7,7 @@ import numpy as np
 from ..._compute.arrays import Array, Booleans, Floats, Integers, offsets_of, ranges
 from ..._compute.jit import kernel
 from ...geometry.tangents import unit_tangents
-from .scale_space import HEADINGS, SIDE, STEP_LENGTH, ScaleSpace, sample
+from .scale_space import HEADINGS, SIDE, STEP_LENGTH, Reader, sigma_of
 from .tracing import POINT_PLACES, POINTS_PER_STEP
 
 FINER = 3  # gaps and ends are read this many levels below the line's, where they are sharper
@@ -67,9 +67,9 @@ def means(values: Array, offsets: Integers) -> Floats:
     return np.add.reduceat(values, offsets[:-1], dtype=float) / np.diff(offsets)
 
 
-def _subdivide(space: ScaleSpace, steps: Array) -> Array:
+def _subdivide(steps: Array) -> Array:
     """Points σ apart along the paths."""
-    sigmas = space.levels["sigma"][steps["level"], None]
+    sigmas = sigma_of(steps["level"])[:, None]
     halves = HEADINGS[steps["heading"], None] * sigmas * STEP_LENGTH / 2
     points = np.zeros((len(steps), POINTS_PER_STEP), POINT)
     points["point"] = steps["middle"][:, None] + halves * POINT_PLACES
@@ -79,19 +79,19 @@ def _subdivide(space: ScaleSpace, steps: Array) -> Array:
     return points.reshape(-1)
 
 
-def read_across(space: ScaleSpace, points: Array, distances: Floats, finer: int = 0) -> Floats:
+def read_across(read: Reader, points: Array, distances: Floats, finer: int = 0) -> Floats:
     """The image at those distances across each point, in σ."""
     across = np.outer(1j * points["tangent"] * points["sigma"], distances)
-    return sample(space, points["level"] - finer, points["point"][:, None] + across)
+    return read(points["level"] - finer, points["point"][:, None] + across)
 
 
-def _climb_to_crest(space: ScaleSpace, sign: float, points: Array, offsets: Integers) -> None:
+def _climb_to_crest(read: Reader, points: Array, offsets: Integers) -> None:
     """Smooth the paths and move their points sideways onto the crest, by Newton's method."""
     (before, after), (far_before, far_after) = neighbours(offsets, 1), neighbours(offsets, 3)
     places, is_inner = points["point"], after - before == 2
     for _ in range(2):
         points["tangent"] = unit_tangents(places.copy(), offsets)
-        profiles = sign * read_across(space, points, np.array([-2.5, -1, 0, 1, 2.5]))
+        profiles = read_across(read, points, np.array([-2.5, -1, 0, 1, 2.5]))
         far_left, left, centre, right, far_right = profiles.T
         # A difference between the sides would draw the crest to one of them. Blurred by σ, a step
         # rises by about 0.4 of that difference under the line.
@@ -134,13 +134,13 @@ def _find_gaps(rows: Floats, offsets: Integers, noise: float, branch_cost: float
 
 
 def cut_paths(
-    space: ScaleSpace, sign: float, steps: Array, noise: float, branch_cost: float
+    read: Reader, steps: Array, noise: float, branch_cost: float
 ) -> tuple[Array, Integers]:
     """The points of the strokes, and where each stroke starts."""
-    points = _subdivide(space, steps)
+    points = _subdivide(steps)
     offsets = offsets_of(np.bincount(points["path"]))
-    _climb_to_crest(space, sign, points, offsets)
-    left, crests, right = sign * read_across(space, points, np.array([-SIDE, 0, SIDE]), FINER).T
+    _climb_to_crest(read, points, offsets)
+    left, crests, right = read_across(read, points, np.array([-SIDE, 0, SIDE]), FINER).T
     points["height"] = np.nan_to_num(crests - np.maximum(left, right))
     rows = np.array([crests, points["height"], crests - (left + right) / 2, points["gain"]])
     gaps = _find_gaps(rows, offsets, noise, branch_cost)

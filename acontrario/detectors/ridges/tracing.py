@@ -292,8 +292,10 @@ def trace(space: ScaleSpace, seeds: Array, sign: float, model: Model, needed: fl
     `explained` says that point j of the step is on an earlier line.
     """
     search = Search(space, np.zeros(len(space.values), np.uint8), sign, model, *normalizers(model))
-    contrasts = sign * seeds["contrast"]
-    seeds = seeds.take(np.argsort(-contrasts, kind="stable")[: np.count_nonzero(contrasts > 0)])
+    seeds = seeds.take(np.flatnonzero(sign * seeds["contrast"] > 0))
+    # Seeds of about the same contrast stay in the order of the pixels, which is far faster to read.
+    ranks = np.floor(-2 * np.log2(abs(seeds["contrast"]))).astype(np.int16)
+    seeds = seeds.take(np.argsort(ranks, kind="stable"))
     found, batches = np.empty(SEEDS_AT_ONCE, STEP), [np.empty(0, STEP)]
     while len(seeds):
         used, total = _trace(search, seeds[:SEEDS_AT_ONCE], needed, found)
