@@ -67,13 +67,25 @@ def _find_network(
     return join(keep_meaningful(strokes, scores, needed), read)
 
 
-def ridges_in_pyramid(
-    pyramid: list[Octave], checked: CheckedImage, polarity: str | None, epsilon: float, workers: int
-) -> Curves:
-    """`ridges` on an image that is already checked, and whose pyramid is built."""
-    pyramid = list(pyramid) if min(checked.shape) > 2 else [Octave(np.zeros((3, 3)), 9)]
+def _choose_octaves(pyramid: list[Octave], widest: float, workers: int) -> list[Octave]:
+    if min(pyramid[0].plane.shape) < 3:
+        return [Octave(np.zeros((3, 3)), 9)]
+    pyramid = list(pyramid)
     while pyramid[-1].scale < WIDEST_SCALE and min(pyramid[-1].plane.shape) >= 2 * SMALLEST_SIDE:
         pyramid.append(pyramid[-1].halved(workers))
+    return pyramid[:1] + [octave for octave in pyramid[1:] if 2 * octave.scale <= widest]
+
+
+def ridges_in_pyramid(
+    pyramid: list[Octave],
+    checked: CheckedImage,
+    polarity: str | None,
+    epsilon: float,
+    workers: int,
+    widest: float = math.inf,
+) -> Curves:
+    """`ridges` on a checked image and its pyramid, without the octaves for lines above `widest` px."""
+    pyramid = _choose_octaves(pyramid, widest, workers)
     signs, (space, seeds) = SIGNS[polarity], build_scale_space(pyramid, workers)
     tests = count_tests(2 * sum(octave.valid_pixels for octave in pyramid), len(signs))
     needed = needed_score(tests, epsilon)

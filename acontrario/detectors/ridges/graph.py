@@ -114,7 +114,10 @@ def _cut_into_edges(strokes: Strokes) -> tuple[Integers, Integers, Complexes, Fl
     places[guests] = places[hosts]
     sizes = (points["width"] / 2 + points["sigma"])[stations].astype(float)
     covered = np.zeros(count)  # the length of its own stroke that another hides, each way
-    np.maximum.at(covered, hosts, sizes[guests])
+    sines = abs(
+        (strokes.ends["direction"][is_joined].conj() * points["tangent"][stations[hosts]]).imag
+    )
+    np.maximum.at(covered, hosts, sizes[guests] / np.maximum(sines, 0.6))
     covered[guests] = np.maximum(covered[guests], np.minimum(sizes[hosts], covered[hosts]))
 
     # An edge that lies within the ink of a junction is part of that junction.

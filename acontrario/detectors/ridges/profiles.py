@@ -198,12 +198,27 @@ def _fit_bars(
                     )
                 weight, pull = weight + systems[k, BLUR, BLUR], pull + systems[k, BLUR, RESIDUAL]
             low, high = max(0.6 * blur, SHARPEST / zoom), min(1.3 * blur, 1.5 * scale)
-            change, moved = clamp(blur + pull / weight, low, high) - blur, 0.0
+            # The blur waits for the widths, or it would take up their first error.
+            change, moved = (clamp(blur + pull / weight, low, high) - blur) * (iteration > 0), 0.0
             for k in range(size):
                 moved += _improve(systems[k], change, sigmas[k], bars[first + k]) / size
             blur += change
-            if moved < SETTLED or explained + pull * change < size / 2:  # or the rest is noise
+            is_noise = explained + pull * change < size / 2
+            if iteration > 0 and (moved < SETTLED or is_noise):
                 break
+
+
+def _running_medians(bars: Floats, offsets: Integers) -> Floats:
+    """Medians of three, which discard a bar that a junction or an end has spoilt, and keep a taper."""
+
+    def median(a: Floats, b: Floats, c: Floats) -> Floats:
+        return np.maximum(np.minimum(a, b), np.minimum(np.maximum(a, b), c))
+
+    before, after = neighbours(offsets, 1)
+    medians, ends = median(bars[before], bars, bars[after]), end_rows(offsets)[np.diff(offsets) > 2]
+    near, far = medians[ends + np.array([1, -1])], medians[ends + np.array([2, -2])]
+    medians[ends] = median(bars[ends], near, 3 * near - 2 * far)
+    return medians
 
 
 def fit_profiles(pyramid: list[Octave], sign: float, points: Array, offsets: Integers) -> None:
@@ -227,11 +242,7 @@ def fit_profiles(pyramid: list[Octave], sign: float, points: Array, offsets: Int
             shifts,
         )
 
-    # A median of three discards the bar that a junction or an end has spoilt.
-    own, (before, after) = np.arange(len(bars)), neighbours(firsts, 1)
-    middle = own + np.repeat(sizes > 2, sizes) * (before + after - 2 * own)
-    a, b, c = bars[before[middle]], bars[middle], bars[after[middle]]
-    medians = np.maximum(np.minimum(a, b), np.minimum(np.maximum(a, b), c))
+    medians = _running_medians(bars, firsts)
     middles = end_rows(blocks).mean(axis=1)
     places = np.arange(len(points)).clip(*middles[spans].T.repeat(counts, axis=1))
     base, rise, fall, half = (

@@ -22,7 +22,9 @@ from .scale_space import (
 
 BEAM = 4  # the paths that are followed at once
 BEAM_DEPTH = 3.5  # a path this far below the best of its length is dropped
-PATIENCE = 6.5  # and so is one this far below the best so far
+# So is one that has lost this share of the best score so far, or this much of it.
+PATIENCE_SHARE, PATIENCE = 0.4, 6.5
+LEAST_FIRST_GAIN = 2.5
 CONTACT_REWARD = 4.0  # a path gives up this much of its score to end on another line
 MOST_STEPS = 200  # each way from a seed: a longer line is traced in several paths
 SEEDS_AT_ONCE = 1 << 14  # so that Ctrl-C is heard
@@ -190,8 +192,9 @@ def _comes_back(levels: Array, tree: Array, head: Array, earlier: Array) -> bool
 @subkernel
 def _extend(search: Search, tree: Array, path: Array, length: int) -> int:
     """Turn `path[:length]` around, and add its best continuation. Returns the new length."""
+    held = 0.0
     for k in range(length):
-        tree[k] = path[k]
+        tree[k], held = path[k], held + path[k]["gain"]
     for k in range(length):
         path[k] = tree[length - 1 - k]
         path[k]["heading"] = (path[k]["heading"] + DIRECTIONS // 2) % DIRECTIONS
@@ -201,7 +204,8 @@ def _extend(search: Search, tree: Array, path: Array, length: int) -> int:
     for depth in range(1, MOST_STEPS + 1):
         recent = max(0.85 * recent, tree[start]["contrast"])
         level = _next_level(search, tree[start], recent)
-        start, stop = stop, stop + _advance(search, tree, start, stop, level, best_score - PATIENCE)
+        least = best_score - min(1 + (held + best_score) * PATIENCE_SHARE, PATIENCE)
+        start, stop = stop, stop + _advance(search, tree, start, stop, level, least)
         for k in range(start, stop):
             score = tree[k]["score"] + CONTACT_REWARD * tree[k]["explained"]
             if score > best_score:
@@ -272,7 +276,7 @@ def _trace(search: Search, seeds: Array, needed: float, found: Array) -> tuple[i
             seed["level"],
         )
         _weigh(search, first)
-        if first["gain"] < 0:
+        if first["gain"] < LEAST_FIRST_GAIN:
             continue
         for _ in range(2):
             length = _extend(search, tree, path, length)
