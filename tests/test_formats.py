@@ -408,8 +408,7 @@ def test_a_sketch_has_layers(sketch, tmp_path):
         zip(names, [1, 1, 3, 1], strict=True)
     )
     assert (
-        groups[1][0].get("stroke-width") == "4"
-        and groups[1][0].get("data-width") == "[3.0,4.0,4.5]"
+        groups[1][0].get("opacity") == "1.00" and groups[1][0].get("data-width") == "[3.0,4.0,4.5]"
     )
     document = ezdxf.readfile(saved(sketch, tmp_path / "a.dxf"))
     assert not document.audit().has_errors
@@ -432,7 +431,12 @@ def test_a_sketch_has_layers(sketch, tmp_path):
     assert loaded.parameters == sketch.parameters and loaded.frame == sketch.frame
     for name in names:
         assert_same(loaded.layers[name], sketch.layers[name])
-    assert [is_inked(sketch, (25, y)) for y in (36.5, 37.5)] == [True, False]
+    assert is_inked(sketch, (25, 35))
+
+
+def test_a_stroke_has_its_width_in_svg(sketch, tmp_path):
+    (path,) = svg_shapes(saved(sketch.lines, tmp_path / "a.svg", pixel_size=0.5), svgelements.Path)
+    assert path.values["stroke-width"] == "2" and path.values["fill"] == "none"
 
 
 @pytest.mark.parametrize("size", [None, 0.25, (0.1, 0.3), "file"])

@@ -191,6 +191,15 @@ def test_objects_keep_their_type_and_columns():
     assert vectors.net_areas[0] == pytest.approx(plate.area, rel=0.002)
 
 
+def test_objects_stay_valid_polygons(camera, tmp_path):
+    found = ac.objects(camera)
+    vectors = ac.vectorize(found, tolerance=1)
+    vectors.save(tmp_path / "a.geojson")
+    assert shapely.is_valid(shapely.from_geojson((tmp_path / "a.geojson").read_text()).geoms).all()
+    np.testing.assert_allclose(vectors.areas, found.areas, rtol=0.11)
+    assert vectors.piece_counts.sum() < 0.4 * found.piece_counts.sum()
+
+
 def test_joints_have_the_values_of_their_points():
     path = np.vstack([np.linspace((0, 0), (20, 0), 21), np.linspace((20, 1), (20, 30), 30)])
     steps = np.arange(51)

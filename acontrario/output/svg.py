@@ -9,6 +9,7 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from .._compute.arrays import Floats
+from ..results.sketch import Sketch
 from .formats import Export
 from .overlay import CORNER_COLOR, MARKER_RADIUS, TERMINATOR_COLOR, view_of
 from .pictures import page_pixel
@@ -17,6 +18,8 @@ from .text import to_json, write_pairs
 from .units import pixel_size
 
 STROKE_WIDTH = 0.7  # in pixels
+# A sketch has thin strokes, which fade to this opacity where the scene is faint.
+FAINTEST = 0.2
 FILLS = ("black", "gray")  # in turn, so that an object shows on the one that it lies on
 NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 WHITE_SPACE = str.maketrans({letter: f"&#{ord(letter)};" for letter in "\t\n\r"})
@@ -54,7 +57,9 @@ def _pieces(points: Floats, bulges: Floats, size: Floats) -> bytes:
     return b"".join(commands)
 
 
-def _write_layer(file: BinaryIO, table: Table, size: Floats, pixel: float) -> None:
+def _write_layer(
+    file: BinaryIO, table: Table, size: Floats, pixel: float, boldness: Floats | None
+) -> None:
     curves, shapes, scale = table.curves, list(table.shapes()), math.sqrt(size.prod())
     # A ten-thousandth of a pixel shows at no zoom, and halves the file.
     points = (curves.points * size).round(4 - math.floor(math.log10(pixel * size.min())))
@@ -78,9 +83,11 @@ def _write_layer(file: BinaryIO, table: Table, size: Floats, pixel: float) -> No
         if table.item == "object":
             fill = FILLS[depths[rows[0]] % 2]
             data = f' fill="{fill}" fill-rule="evenodd" stroke="none"{data}'
-        elif widths is not None and widths.dtype.kind in "uif":
+        elif boldness is None and widths is not None and widths.dtype.kind in "uif":
             width = np.median(widths[own]) * scale
             data = f' stroke-width="{width:g}"' * bool(0 < width < math.inf) + data
+        if boldness is not None:
+            data = f' opacity="{FAINTEST + (1 - FAINTEST) * boldness[rows[0]]:.2f}"{data}'
         file.write(b'<path d="')
         for row in rows:
             own, end = slice(bounds[row], bounds[row + 1]), b"Z" if closed[row] else b""
@@ -104,12 +111,13 @@ def write_svg(export: Export, file: BinaryIO) -> None:
         f'width="{width}" height="{height}" viewBox="{" ".join(map(repr, box))}">\n'
         f"<title>{_escaped(export.title)}</title>\n".encode()
     )
+    boldness = export.result.boldness() if isinstance(export.result, Sketch) else {}
     for name, layer in named_layers(export.result).items():
         label = f' id="{name}" inkscape:groupmode="layer" inkscape:label="{name}"' if name else ""
         file.write(
             f'<g{label} fill="none" stroke="black" stroke-linejoin="round" stroke-linecap="round" '
             f'stroke-width="{STROKE_WIDTH * pixel * size.min():g}">\n'.encode()
         )
-        _write_layer(file, table_of(name, layer), size, pixel)
+        _write_layer(file, table_of(name, layer), size, pixel, boldness.get(name))
         file.write(b"</g>\n")
     file.write(b"</svg>\n")

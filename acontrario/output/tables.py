@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._compute.arrays import Array, Integers, as_complex
+from ..geometry.polygons import moments, owners_of
 from ..results.breakings import Breakings
 from ..results.curves import Curves, split_at_gaps
 from ..results.objects import Objects
@@ -90,12 +91,10 @@ def with_holes(curves: Curves) -> list[list[int]]:
 
 def oriented(objects: Curves) -> Curves:
     """Polylines turned so that objects have a positive signed area, and holes a negative one."""
-    owners = np.repeat(np.arange(len(objects)), objects.point_counts)
-    firsts, lasts = objects.offsets[owners], objects.offsets[owners + 1] - 1
-    points = as_complex(objects.points) - as_complex(objects.points)[firsts]
-    areas = np.bincount(owners, (points.conj() * np.roll(points, -1)).imag, len(objects))
-    rows = np.arange(len(points))
-    rows = np.where(((areas > 0) == (_holders(objects) < 0))[owners], rows, firsts + lasts - rows)
+    owners, rows = owners_of(objects.offsets), np.arange(len(objects.points))
+    areas = moments(as_complex(objects.points), objects.offsets)[0]
+    backward = objects.offsets[owners] + objects.offsets[owners + 1] - 1 - rows
+    rows = np.where(((areas > 0) == (_holders(objects) < 0))[owners], rows, backward)
     return objects._replace(
         points=objects.points[rows], point_columns=objects._point_columns_at(rows)
     )

@@ -260,7 +260,9 @@ def _join_sides(chain: Chain, closed: bool) -> tuple[Complexes, Complexes, bool]
             _straighten(shape, cut, (after.first - cut) % period, 1, vertex, right)
         elif chain.is_sharp[cut]:
             # Its sides do not say where they meet. It is a corner all the same if it turns enough.
-            turn = (points[after.first] - points[cut]) / (points[cut] - points[before.last] + 1e-300)
+            turn = (points[after.first] - points[cut]) / (
+                points[cut] - points[before.last] + 1e-300
+            )
             if abs(math.atan2(turn.imag, turn.real)) >= SURE_TURN:
                 joints[cut] = points[cut]
             else:

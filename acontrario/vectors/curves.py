@@ -1,0 +1,128 @@
+"""Many curves fitted at once, each with the tolerance and the blur that suit it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .._compute.arrays import (
+    Booleans,
+    Complexes,
+    Floats,
+    Integers,
+    as_complex,
+    as_pairs,
+    offsets_of,
+)
+from .._compute.jit import kernel
+from .._compute.threads import curve_chunks, map_chunks
+from ..results.curves import Curves
+from ..results.objects import Objects
+from .joints import FREE, find_joints
+from .pieces import cut_into_pieces
+
+TOLERANCE = 0.5
+# In pixels, for curves that do not say: the blur of an image in good focus, the same once Smooth
+# Contours has added its own, and that of interpolating a 1-bit image.
+BLUR, CONTOUR_BLUR, STAIRS_BLUR = 0.8, 1.2, 0.4
+# The steps of a 1-bit outline are no part of its shape, so it may be followed less closely, in pixels.
+STAIRS_SLACK = 0.25
+
+
+class Settings(NamedTuple):
+    """How to read each curve."""
+
+    is_loop: Booleans  # closed, and free to start anywhere
+    keeps_ends: Booleans
+    is_stairs: Booleans
+    tolerances: Floats
+    blurs: Floats
+
+
+@kernel
+def _vectorize(
+    points: Complexes,
+    offsets: Integers,
+    settings: Settings,
+    pinned: Booleans,
+    start: int,
+    stop: int,
+) -> tuple[Complexes, Floats, Integers, Integers]:
+    """The joints, their bulges, the point that each stands for, and how many each curve has."""
+    size = offsets[stop] - offsets[start]
+    joints, bulges, rows = np.empty(size, np.complex128), np.empty(size), np.empty(size, np.int64)
+    counts, total = np.zeros(stop - start, np.int64), 0
+    for curve in range(start, stop):
+        own = points[offsets[curve] : offsets[curve + 1]]
+        if len(own) == 0:
+            continue
+        tolerance, blur = settings.tolerances[curve], settings.blurs[curve]
+        if len(own) > 2:
+            is_loop, is_stairs = settings.is_loop[curve], settings.is_stairs[curve]
+            shape, given, order = find_joints(own, is_loop, tolerance, blur, is_stairs)
+        else:
+            shape, given, order = own.copy(), np.full(len(own), FREE), np.arange(len(own))
+        for k in range(len(own)):
+            if pinned[offsets[curve] + order[k]]:
+                shape[k] = given[k] = own[order[k]]
+        if settings.keeps_ends[curve]:
+            given[0], given[-1] = own[0], own[-1]
+        tolerance += min(tolerance, STAIRS_SLACK) * settings.is_stairs[curve]
+        out = joints[total:], bulges[total:], rows[total:]
+        counts[curve - start] = cut_into_pieces(shape, given, tolerance, out)
+        for k in range(total, total + counts[curve - start]):
+            rows[k] = order[rows[k]]
+        total += counts[curve - start]
+    return joints[:total], bulges[:total], rows[:total], counts
+
+
+def _are_stairs(curves: Curves) -> Booleans:
+    """Whether each curve passes midway between the pixels that it parts, as in a 1-bit image."""
+    x, y = abs(curves.points - np.rint(curves.points)).T
+    between, aside = np.minimum(x, y) < 0.05, np.maximum(x, y) < 0.3
+    total, others = (
+        np.diff(offsets_of(each)[curves.offsets]) for each in (between, between & aside)
+    )
+    return np.asarray((50 * others < total) & (4 * total > curves.point_counts))
+
+
+def settings_of(curves: Curves, tolerance: float, blur: float | None, is_contour: bool) -> Settings:
+    is_traced = curves.in_pixels and blur != 0
+    is_stairs = _are_stairs(curves) & is_traced
+    if blur is not None or not is_traced:
+        blurs = np.full(len(curves), blur or 0.0)
+    elif isinstance(curves, Objects) and "blurs" in curves.columns:
+        # Their outlines are corrected for blur, which leaves corners about half its variance.
+        blurs = np.fmax(curves.blurs / np.sqrt(2), STAIRS_BLUR, dtype=float)
+        is_stairs |= curves.blurs == 0
+    else:
+        blurs = np.where(is_stairs, STAIRS_BLUR, CONTOUR_BLUR if is_contour else BLUR)
+    # A loop keeps its form however small it is: a circle gets a quarter of its radius at most.
+    largest = np.where(curves.closed & (curves.lengths > 0), curves.lengths / 24, np.inf)
+    is_stairs &= largest > TOLERANCE
+    has_nodes = np.full(len(curves), "nodes" in curves.columns)
+    tolerances = np.minimum(tolerance, largest)
+    return Settings(curves.closed & ~has_nodes, has_nodes, is_stairs, tolerances, blurs)
+
+
+def fit_curves(curves: Curves, settings: Settings, pinned: Booleans, workers: int) -> Curves:
+    """Lines and arcs, with the index in its curve of the point that each joint stands for.
+
+    The `pinned` points become joints just where they are.
+    """
+    points = as_complex(curves.points)
+
+    def convert(start: int, stop: int) -> tuple[Complexes, Floats, Integers, Integers]:
+        return _vectorize(points, curves.offsets, settings, pinned, start, stop)
+
+    chunks = map_chunks(convert, curve_chunks(curves.offsets, workers), workers)
+    joints, bulges, indices, counts = (np.concatenate(each) for each in zip(*chunks, strict=True))
+    offsets = offsets_of(counts)
+    kept = np.diff(joints, append=np.nan) != 0  # repeated points give pieces of no length
+    kept[offsets[1:][counts > 0] - 1] = True
+    return Curves(
+        as_pairs(joints[kept]),
+        offsets_of(kept)[offsets],
+        bulges=bulges[kept],
+        point_columns={"indices": indices[kept]},
+        copy=False,
+    )
