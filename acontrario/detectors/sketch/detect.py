@@ -79,7 +79,7 @@ def primal_sketch(
     checked = checked._replace(counts=grey[0].plane)
 
     edges = contours_in_pyramids(pyramids, checked, share, workers)
-    lines = ridges_in_pyramid(grey, checked, None, share, workers)
+    lines = ridges_in_pyramid(grey, checked, None, share, workers, widest=thin)
     spots = find_objects(checked, grey, epsilon=share, largest=thin, workers=workers)
 
     contrasts = masking.edge_contrasts(edges, pyramids) * checked.scale.unit

@@ -5,6 +5,7 @@ import numpy as np
 from ..._compute.arrays import Booleans, Floats, Integers, as_complex
 from ...geometry.matching import PARALLEL, mean_by_curve
 from ...geometry.tangents import unit_tangents
+from ...geometry.zooming import zoomed
 from ...image.profiles import mean_profiles
 from ...image.pyramid import Octave
 from ...results.curves import Curves
@@ -38,8 +39,7 @@ def edge_contrasts(edges: Curves, pyramids: list[list[Octave]]) -> Floats:
         for octave in pyramid:
             own = (edges.scales == octave.scale) & (edges.channels == channel)
             if own.any():
-                chosen = edges[own]
-                chosen = chosen._replace(points=(chosen.points + 0.5) / octave.scale - 0.5)
+                chosen = zoomed(edges._replace(arcs=None)[own], 1 / octave.scale)
                 contrasts[own] = abs(np.diff(mean_profiles(octave.plane, chosen, (-2, 2)))[:, 0])
     return contrasts
 

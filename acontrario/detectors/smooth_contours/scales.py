@@ -9,6 +9,7 @@ import numpy as np
 from ..._compute.arrays import Booleans
 from ..._compute.threads import map_chunks
 from ...geometry.matching import mean_by_curve
+from ...geometry.zooming import zoomed
 from ...image.median import median_filtered
 from ...image.profiles import mean_profiles
 from ...image.pyramid import Octave
@@ -75,18 +76,7 @@ class Plane(NamedTuple):
         # The filters flatten a ramp at the border, and the rest of it then looks like a step.
         is_inside = mean_by_curve(contours, near_border(contours, octave.plane.shape)) < COVERED
         contours = contours[is_inside & _show_in_finer(contours, octave, self.finer)]
-        return _in_image(contours, octave), tested
-
-
-def _in_image(contours: Curves, octave: Octave) -> Curves:
-    arcs = contours.arcs
-    assert arcs is not None
-    for name in ("start", "middle", "end"):
-        arcs[name] = octave.to_image(arcs[name])
-    for name in ("length", "width", "gap"):
-        arcs[name] *= octave.scale
-    arcs["curvature"] /= octave.scale
-    return contours._replace(points=octave.to_image(contours.points))
+        return zoomed(contours, octave.scale), tested
 
 
 def list_planes(pyramids: Sequence[Sequence[Octave]], settings: Settings) -> list[Plane]:
@@ -103,7 +93,7 @@ def list_planes(pyramids: Sequence[Sequence[Octave]], settings: Settings) -> lis
 def _show_in_finer(contours: Curves, octave: Octave, finer: Octave) -> Booleans:
     """Whether a finer octave rises across each contour as much as its own does, and as beside it."""
     zoom = octave.scale // finer.scale
-    enlarged = contours._replace(points=zoom * contours.points + (zoom - 1) / 2)
+    enlarged = zoomed(contours._replace(arcs=None), zoom)
     rises = np.diff(mean_profiles(finer.plane, enlarged, zoom * np.arange(-1.5, 2)))
     own = np.diff(mean_profiles(octave.plane, contours, (-0.5, 0.5)))
     return np.asarray(rises[:, 1] > LEAST_RISE * np.hstack([rises, own]).max(axis=1))
