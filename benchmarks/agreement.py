@@ -22,7 +22,10 @@ def counts(name: str, contours: ac.Curves) -> list[int]:
 
 def row(search: str) -> list[str]:
     images = load_images([]).items()
-    table = [counts(name, ac.smooth_contours(image, search=search)) for name, image in images]
+    table = [
+        counts(name, ac.smooth_contours(image, search=search, scales=1, color=False))
+        for name, image in images
+    ]
     found, theirs, extra, ours = np.transpose(table)
     shares = (
         found.sum() / theirs.sum(),
