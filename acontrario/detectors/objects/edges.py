@@ -33,9 +33,10 @@ def measure_edges(
     count = len(signs)
     blurs, insides, outsides = np.empty(count), np.empty(count), np.empty(count)
     slopes, samples = np.empty(2 * REACH), np.empty(2 * REACH)
+    owns = np.empty(2 * MOST_NORMALS)  # the slope on the loop, at each normal
     for index in range(count):
         loop, sign = points[offsets[index] : offsets[index + 1]], signs[index]
-        slopes[:], samples[:], level = 0.0, 1e-30, 0.0
+        slopes[:], samples[:], level, normals = 0.0, 1e-30, 0.0, 0
         for k in range(0, len(loop) - 1, len(loop) // MOST_NORMALS + 2):
             normal = inward(loop, k, 2)
             if not fixed[offsets[index] + k]:
@@ -45,7 +46,10 @@ def measure_edges(
                     if value - before == value - before:
                         slopes[t] += sign * (value - before)
                         samples[t] += 1
-                        level = before if t == REACH else level
+                        if t == REACH - 1:
+                            level, owns[normals], normals = value, sign * (value - before), normals + 1
+                        elif t == REACH and normals:
+                            owns[normals - 1] = max(owns[normals - 1], sign * (value - before))
         for t in range(2 * REACH):
             slopes[t] /= samples[t]
         own = steepest = max(slopes[REACH - 1], slopes[REACH])
@@ -57,6 +61,11 @@ def measure_edges(
             last += 1
             above, steepest = above + slopes[last], max(steepest, slopes[last])
         is_edge = first > 0 and last < 2 * REACH - 1 and own > LEAST_STEEPNESS * steepest > 0
+        # A patch of ground that borrows the edges of the objects around it is steep only there.
+        steep = 0
+        for slope in owns[:normals]:
+            steep += slope > own / 2
+        is_edge &= steep >= 2 / 3 * normals
         blurs[index] = (below + above) / (ROOT_2_PI * steepest) if is_edge else math.nan
         insides[index], outsides[index] = level + sign * above, level - sign * below
     return blurs, insides, outsides

@@ -44,7 +44,7 @@ def _is_dented(outlines: Curves) -> Booleans:
 def _depths(
     spans: Spans, rings: Integers, width: int, corner: complex, edge: Complexes, depths: Floats
 ) -> None:
-    """In a box, each pixel's distance to the nearest point of `edge`, or 0 outside the first ring or in another."""
+    """In a box, each pixel's distance to `edge`, if it is inside the first ring and no other."""
     rows, columns = depths.shape
     nearest = np.full((rows + 2, columns + 2), 1e9 + 0j)
     squares = np.full((rows + 2, columns + 2), np.inf)
