@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._compute.arrays import Array, Floats, Integers, read_only
-from .._compute.jit import integer, kernel, subkernel
+from .._compute.jit import integer, kernel, subkernel, unsigned
 from .blur import RADIUS, TAPS
 from .quantization import ROUNDING as ROUNDING
 
@@ -58,59 +58,89 @@ def _tabulate_blurs() -> tuple[Floats, Floats, Floats]:
 _BLURS, _CORRELATIONS, _SHARES = _tabulate_blurs()
 
 
-@subkernel
-def _difference(pixels: Array, line: Floats, d: Floats) -> None:
-    """D in the patch that starts RADIUS pixels into these."""
-    for y in range(PATCH):
-        for x in range(len(line)):
-            line[x] = TAPS[0] * pixels[y + RADIUS, x]
-            for k in range(1, RADIUS + 1):
-                line[x] += TAPS[k] * (1.0 * pixels[y + RADIUS - k, x] + pixels[y + RADIUS + k, x])
-        for x in range(PATCH):
-            d[y, x] = pixels[y + RADIUS, x + RADIUS] - TAPS[0] * line[x + RADIUS]
-            for k in range(1, RADIUS + 1):
-                d[y, x] -= TAPS[k] * (line[x + RADIUS - k] + line[x + RADIUS + k])
-
-
-@subkernel
-def _isotropic_part(d: Floats) -> float:
-    """The deviation of D in a patch, times the root of the share that has no main direction."""
-    power = total = 0.0
-    oriented = 0j
-    for y in range(PATCH - 1):
-        for x in range(PATCH - 1):
-            gradient = complex(d[y + 1, x + 1] - d[y, x], d[y + 1, x] - d[y, x + 1])
-            oriented += gradient * gradient
-            total += gradient.real**2 + gradient.imag**2
-    for value in d.flat:
-        power += value * value / PATCH**2
-    return math.sqrt(power * abs(1 - abs(oriented) / (total + 1e-300)))
+_WEIGHTS = np.array(TAPS[:0:-1] + TAPS, np.float32)
 
 
 @kernel
-def _sample_difference(
-    plane: Array, tops: Integers, lefts: Integers, sizes: Array, isotropic: Floats
+def _sample_difference(plane: Array, top: int, lefts: Integers, d: Array) -> None:
+    """D in a row of patches. The patch is the last axis, so that the loops over it vectorize."""
+    side, count = PATCH + 2 * RADIUS, len(lefts)
+    pixels, line = np.empty((side, side * count), np.float32), np.empty(side * count, np.float32)
+    for y in range(side):
+        for k in range(count):
+            # Measured from the patch's own value, a flat patch gives exactly 0 at any grey level.
+            row, base = plane[top + y, lefts[k] :], plane[top + RADIUS, lefts[k] + RADIUS]
+            for x in range(side):
+                pixels[y, unsigned(x * count + k)] = row[x] - base
+    for y in range(PATCH):
+        line[:], out, own = 0, d[y], pixels[y + RADIUS, RADIUS * count :]
+        for tap in range(len(_WEIGHTS)):
+            source = pixels[y + tap]
+            for k in range(len(line)):
+                line[k] += _WEIGHTS[tap] * source[k]
+        for k in range(len(out)):
+            out[k] = own[k]
+        for tap in range(len(_WEIGHTS)):
+            source = line[tap * count :]
+            for k in range(len(out)):
+                out[k] -= _WEIGHTS[tap] * source[k]
+
+
+@subkernel
+def _agreement(one: float, other: float) -> int:
+    """1 if two values of D have the same sign, -1 if not, and 0 if either has none."""
+    return integer(min(abs(one), abs(other)) > FLAT) * (
+        integer(one * other > 0) - (one * other < 0)
+    )
+
+
+@kernel
+def _measure_patches(
+    plane: Array, tops: Integers, lefts: Integers, d: Array, isotropic: Array
 ) -> float:
-    """List |D| and each patch's isotropic part. Returns the mean product of neighbours' signs."""
-    line, d = np.empty(PATCH + 2 * RADIUS), np.empty((PATCH, PATCH))
-    pairs = agreements = 0.0
-    for patch in range(len(isotropic)):
-        _difference(plane[tops[patch // len(lefts)] :, lefts[patch % len(lefts)] :], line, d)
-        isotropic[patch] = _isotropic_part(d)
-        for y in range(PATCH):
-            for x in range(PATCH):
-                sizes[patch, y, x] = abs(d[y, x])
-                d[y, x] = integer(d[y, x] > FLAT) - integer(d[y, x] < -FLAT)
-        for y in range(PATCH):
-            for x in range(PATCH - 1):
-                across, down = d[y, x] * d[y, x + 1], d[x, y] * d[x + 1, y]
-                agreements, pairs = agreements + across + down, pairs + abs(across) + abs(down)
+    """Fill in D and each patch's isotropic part. Returns the mean product of neighbours' signs.
+
+    That part is the deviation of D, times the root of the share that has no main direction.
+    """
+    count, pairs, agreements = len(lefts), 0, 0
+    for row in range(len(tops)):
+        _sample_difference(plane, tops[row], lefts, d[row])
+        values, (power, along, across, mixed) = (
+            d[row].reshape(PATCH**2, count),
+            np.zeros((4, count)),
+        )
+        for cell in range(PATCH**2):
+            # Past the patch's edge, a neighbour is the cell itself, and is not counted.
+            right, down = (
+                integer(cell % PATCH < PATCH - 1),
+                PATCH * integer(cell < PATCH**2 - PATCH),
+            )
+            a, b, c, e = (
+                values[cell],
+                values[cell + right],
+                values[cell + down],
+                values[cell + down + right],
+            )
+            for k in range(count):
+                power[k] += a[k] * a[k]
+                one, other = _agreement(a[k], b[k]) * right, _agreement(a[k], c[k]) * (down > 0)
+                agreements, pairs = agreements + one + other, pairs + abs(one) + abs(other)
+            for k in range(count * right * (down > 0)):
+                falling, rising = e[k] - a[k], c[k] - b[k]
+                along[k] += falling * falling
+                across[k] += rising * rising
+                mixed[k] += falling * rising
+        for k in range(count):
+            oriented = math.hypot(along[k] - across[k], 2 * mixed[k]) / (
+                along[k] + across[k] + 1e-300
+            )
+            isotropic[row, k] = math.sqrt(power[k] * abs(1 - oriented)) / PATCH
     return agreements / max(pairs, 1)
 
 
 def _median(values: Array) -> float:
-    known = values[values == values]
-    return float(np.partition(known, len(known) // 2)[len(known) // 2]) if len(known) else math.inf
+    middle = np.count_nonzero(values == values) // 2  # NaN is sorted last
+    return float(np.fmin(np.partition(values, middle, axis=None)[middle], math.inf))
 
 
 def _patch_starts(size: int) -> Integers:
@@ -126,11 +156,11 @@ def measure_noise(plane: Array) -> Noise:
     if min(plane.shape) < PATCH + 2 * RADIUS:
         plane = np.pad(plane, PATCH, mode="symmetric") if plane.size else np.zeros((16, 16))
     tops, lefts = map(_patch_starts, plane.shape)
-    isotropic = np.empty(len(tops) * len(lefts))
-    sizes = np.empty((len(isotropic), PATCH, PATCH), np.float32)
-    signs = _sample_difference(read_only(plane), tops, lefts, sizes, isotropic)
+    d = np.empty((len(tops), PATCH, PATCH * len(lefts)), np.float32)
+    isotropic = np.empty((len(tops), len(lefts)))
+    signs = _measure_patches(read_only(plane), tops, lefts, d, isotropic)
     # Stripes or a chessboard can fill the image, but unlike noise they have a direction in each patch.
-    overall = _median(sizes) / NORMAL_MEDIAN
+    overall = _median(abs(d)) / NORMAL_MEDIAN
     spread = min(overall, _median(isotropic) / LEAST_ISOTROPY)
     if not FLAT < spread < math.inf:
         return Noise()
