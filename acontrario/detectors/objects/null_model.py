@@ -19,8 +19,7 @@ ROUNDING_DEVIATION = 1 / math.sqrt(12)
 LEAST_SPACING = 3.0  # px between gradients that share no pixel, also along a diagonal
 MOST_SAMPLES_ACROSS = 64
 EVIDENT = 8  # times the usual gradient, from which a dot may be gentler than the edges around it
-ALIKE = 2.0
-BLURS_APART = 2 * math.sqrt(math.pi)  # between independent samples, as in `Noise.spacing`
+BLURS_APART = math.sqrt(2 * math.pi)  # between independent samples of a texture: the width of an edge
 
 
 def gradient_norms(plane: Array, y: Integers, x: Integers) -> Array:
@@ -97,9 +96,7 @@ class NullModel(NamedTuple):
     def stand_out(self, loops: Array, blurs: Array | float) -> Booleans:
         """Whether loops are meaningful among the picture's own gradients, or as steep as its edges."""
         gradients = loops["flux"] / loops["length"]
-        # Edges that are far steeper are of another kind, and do not hide this one.
-        gentler, alike = (np.searchsorted(self.gradients, k * gradients) for k in (1, ALIKE))
-        shares = 1 - gentler / (alike + 1)
+        shares = 1 - np.searchsorted(self.gradients, gradients) / (len(self.gradients) + 1)
         tails = texture_samples(loops["area"], loops["length"], blurs) * np.log10(shares)
         evident = np.clip(EVIDENT * usual_gradient(self.deviation), self.typical / 3, self.typical)
         return np.asarray((tails <= self.log_limit) | (gradients >= evident))

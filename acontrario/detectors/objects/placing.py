@@ -16,7 +16,8 @@ STRETCH = 64  # points of a loop that share one measure of the two sides
 NORMALS = 10  # on which they are measured
 INTERPOLATION = 1 / 6  # the variance that bilinear interpolation adds to the blur
 JITTERS = 4  # px of smoothing for each px by which noise moves a line
-LEAST_BLUR = 0.4  # that of a 1-bit edge, once interpolated
+MOST_GAIN = 3.0  # which only a loop that is hardly wider than its blur would pass
+LEAST_BLUR, ONE_BIT = 0.4, 0.435  # a 1-bit edge is between these once interpolated, and has no bias
 # Where the two sides are read, as shares of the edge's reach. A halo is no ground, so the outside
 # is read further.
 DEPTHS = (0.2, 0.4, 0.6, 0.8, 1.0, -0.2, -0.5, -0.9, -1.4, -2.0)
@@ -148,7 +149,8 @@ def _place(
         gain = (math.sqrt(1 + (blur / radius) ** 2) / shrunk - 1) / (1 - shrunk)
         for k in range(size):
             if not held[k]:
-                own[k] = (once[k] + min(gain, 3.0) * (once[k] - twice[k])) * scale + origin
+                restored = once[k] + min(gain, MOST_GAIN) * (once[k] - twice[k])
+                own[k] = (middle[k] if blur < ONE_BIT else restored) * scale + origin
         own[size] = own[0]
         # Halving adds a variance of 3/4 of the finer pixel squared, so (scale² - 1) / 4 in all.
         variance = (blur**2 - INTERPOLATION) * scale**2 - (scale**2 - 1) / 4
