@@ -383,3 +383,17 @@ def test_tracks_in_any_container():
         assert_same(ac.breakings(given), expected)
     with pytest.raises(TypeError, match="not Breakings"):
         ac.good_continuations(expected)
+
+
+def test_sharp_tips_and_shared_corners_are_closed():
+    ground = np.full((128, 128), 30.0)
+    triangle = scenes.paint(ground, [(20, 100), (108, 95), (60, 15)], 230)
+    letter = scenes.paint(
+        ground, [(15, 15), (35, 15), (64, 85), (93, 15), (113, 15), (64, 115)], 230
+    )
+    squares = ground.copy()
+    squares[20:64, 20:64] = squares[64:108, 64:108] = 230
+    for image in (triangle, letter, squares):
+        found = ac.smooth_contours(image)
+        assert found.closed.all()
+        assert found.areas.sum() == pytest.approx((image - 30).sum() / 200, rel=0.03)

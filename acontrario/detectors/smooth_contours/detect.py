@@ -16,6 +16,7 @@ from ...image.pyramid import Octave, count_octaves
 from ...image.quantization import ROUNDING
 from ...results.curves import Curves, as_curves, split_at_gaps
 from . import paper
+from .closing import close_corners
 from .paper import GAPS, OFFSET, WIDTHS
 from .plane import SEARCHES, Settings, candidates_of, difference_of
 from .scales import detect_in_planes, list_planes
@@ -25,7 +26,8 @@ DEFAULT_QUANTIZATION = ROUNDING
 
 
 def operator_index(width: float, gap: int) -> int:
-    matches = [k for k, known in enumerate(WIDTHS) if abs(positive("width", width) - known) < 0.05]
+    width = positive("width", width)
+    matches = [k for k, known in enumerate(WIDTHS) if abs(width - known) < 0.05]
     if not matches:
         raise ValueError(f"width must be √2 (1.41), 2 or 2√2 (2.83), not {width}")
     return 2 * matches[0] + int(one_of("gap", gap, GAPS))
@@ -147,6 +149,8 @@ def contours_in_pyramids(
         pyramids, Settings(math.log10(epsilon), OFFSET * quantum, tried, search, workers)
     )
     contours, tested = detect_in_planes(planes, workers, candidates)
+    if search != "published" and candidates is None:
+        contours = close_corners(contours)
     parameters: dict[str, Any] = {
         "epsilon": epsilon,
         "quantization": quantum * checked.scale.unit,
