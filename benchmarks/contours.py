@@ -52,7 +52,10 @@ def hard_images() -> Iterator[tuple[str, Array]]:
     yield f"Wavy stripes, {size}²", scenes.add_noise(scenes.wavy_stripes(shape), 2, seed=0)
     faint = scenes.wavy_stripes(shape, dark=100, contrast=9)
     yield f"The same at borderline contrast, {size}²", scenes.add_noise(faint, 2, seed=0)
-    yield "Step along 12 × 70,000", np.repeat(np.uint8([0, 200]), 6 * 70_000).reshape(12, -1)
+    yield (
+        "Step along 12 × 70,000",
+        np.repeat(np.array([0, 200], np.uint8), 6 * 70_000).reshape(12, -1),
+    )
     yield (
         "`astronaut` tiled to 24 megapixels",
         np.tile(lab.load_image("astronaut"), (8, 12))[:4000, :6000].copy(),

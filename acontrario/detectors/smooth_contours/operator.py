@@ -148,7 +148,7 @@ def lay_operator(
     left, top = (max(math.floor(edge) - RADIUS, 0) for edge in box[:2])
     right, bottom = (max(math.ceil(edge) + RADIUS + 1, 0) for edge in box[2:])
     window = single_precision(plane[top:bottom, left:right])
-    difference = difference_of(window, np.count_nonzero(window == window), settings.workers)
+    difference = difference_of(window, int((window == window).sum()), settings.workers)
     difference, test = difference.astype(np.float32), new_test(valid_pixels, settings)
     shifted = arc._replace(x=arc.x - left, y=arc.y - top)
     pixels, zones, best, log_nfa = _apply(difference, test, shifted, length)

@@ -2,7 +2,7 @@
 
 Functions have the paper's names, and comments give its line and equation numbers. The compiled
 detector is tested against this file. A point is the complex number x + iy, and a curve is an array
-of them. Pixel (x, y) is `image[y, x]`. A picture of 60 x 60 pixels takes about a second.
+of them. Pixel (x, y) is `image[y, x]`. A picture of 60 x 60 pixels takes under a second.
 
 >>> image = np.zeros((24, 24))
 >>> image[:, 12:] = 100
@@ -44,7 +44,7 @@ class CircularArc(NamedTuple):
     length: float
     # For any points: their distance from the arc's circle or line, positive on the bright side,
     # and whether they project onto the arc itself.
-    locate: Callable[[Array], tuple[Floats, Booleans]]
+    locate: Callable[[Complexes], tuple[Floats, Booleans]]
 
 
 def smooth_contours(image: Array, q: float = 2.0, epsilon: float = 1.0) -> list[Complexes]:
@@ -205,7 +205,7 @@ def edge_points(blurred: Floats) -> dict[Pixel, EdgePoint]:
     height, width = blurred.shape
     if min(height, width) < 5:
         return {}
-    gy, gx = (2 * slope for slope in np.gradient(blurred))
+    gy, gx = 2 * np.array(np.gradient(blurred))
     norm, points = np.hypot(gx, gy), {}
     for y, x in itertools.product(range(2, height - 2), range(2, width - 2)):
         row, column = norm[y, x - 1 : x + 2], norm[y - 1 : y + 2, x]

@@ -88,7 +88,9 @@ def _search(
         arcs["curve"] += start
         return arcs.view(np.uint8).copy().view(arcs.dtype), tested
 
-    chunks = curve_chunks(chains.offsets, settings.workers) if difference.size else [(0, 0)]
+    chunks = (
+        curve_chunks(chains.offsets, settings.workers, 1 << 10) if difference.size else [(0, 0)]
+    )
     arcs, tested = zip(*map_chunks(search, chunks, settings.workers), strict=True)
     return join_rows(arcs), sum(tested)
 

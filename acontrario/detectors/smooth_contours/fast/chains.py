@@ -19,7 +19,7 @@ from .edge_points import (
 
 # Bands of rows are linked apart. A link depends on those around it, but only through ever shorter
 # ones, so with a margin of a few rows a band gets the links that the whole image would give it.
-BAND_ROWS, MARGIN = 256, 8
+BAND_ROWS, MARGIN = 128, 8
 
 
 class Chains(NamedTuple):
@@ -168,7 +168,7 @@ def chain_edge_points(
     height, width = plane.shape
     difference = np.empty(plane.shape, np.float32)
     # The bands depend on the image alone, and their number is even for the sake of two threads.
-    count = 2 * math.ceil(height / (2 * BAND_ROWS)) if height >= BAND_ROWS / 2 else 1
+    count = 2 * math.ceil(height / (2 * BAND_ROWS)) if height >= BAND_ROWS else 1
     bands = list(itertools.pairwise(height * k // count for k in range(count + 1)))
     size = min(height // count + 1 + 2 * MARGIN, height) * width
     # Fresh memory is slow, so a band takes over the room of one that is done.
@@ -190,7 +190,8 @@ def chain_edge_points(
     linked = map_chunks(link, bands, workers)
     ranges = list(itertools.pairwise(offsets_of([len(each) for each, _ in linked]).tolist()))
     positions, steps = map(np.concatenate, zip(*linked, strict=True))
-    del rooms[:], linked
+    rooms.clear()
+    linked.clear()
     seen = np.zeros(len(positions), bool)
     found = map_chunks(lambda *heads: _follow(steps, seen, fewest, False, *heads), ranges, workers)
     found.append(_follow(steps, seen, fewest, True, 0, len(seen)))

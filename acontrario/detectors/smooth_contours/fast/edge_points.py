@@ -62,12 +62,12 @@ def _mark_maxima(
     for x in range(len(pixels) - 4):
         left, norm, right = here[x + 1], here[x + 2], here[x + 3]
         up, down = above[x + 2], below[x + 2]
-        across, along = abs(gx[x + 2]), abs(gy[x + 2])
+        slope_x, slope_y = abs(gx[x + 2]), abs(gy[x + 2])
         in_x = (norm - left > tie) & (right - norm <= tie)
         in_y = (norm - up > tie) & (down - norm <= tie)
         sharper_in_x = min(left, right) < min(up, down)
-        along_x = in_x & ((in_y & sharper_in_x) | (~in_y & (across >= along)))
-        along_y = in_y & ((in_x & ~sharper_in_x) | (~in_x & (across <= along)))
+        along_x = in_x & ((in_y & sharper_in_x) | (~in_y & (slope_x >= slope_y)))
+        along_y = in_y & ((in_x & ~sharper_in_x) | (~in_x & (slope_x <= slope_y)))
         known = left + right + up + down + norm + pixels[x + 2] < np.float32(np.inf)
         axes[x + 2] = (ALONG_X * along_x + ALONG_Y * along_y) * (known & (norm > least))
 
@@ -133,7 +133,7 @@ def _keep_nearest(pairs: Integers, points: EdgePoints) -> None:
         length = integer((step.real**2 + step.imag**2) * LENGTH_UNIT + 0.5) << LENGTH_SHIFT
         length |= NO_LINK * integer(at_p * at_q <= 0)
         end_p, end_q = 2 * p + backward, 2 * q + 1 - backward
-        column = columns[j] - columns[i]
+        column = integer(columns[j] - columns[i])
         from_p = length | (2 + column) << COLUMN_SHIFT | end_q
         from_q = length | (2 - column) << COLUMN_SHIFT | end_p
         nearest[unsigned(end_p)] = min(nearest[unsigned(end_p)], from_p)

@@ -9,6 +9,7 @@ A thin or faint contour shows in one of them only, so the estimate is the best o
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -25,7 +26,7 @@ BLOCK = 512
 
 @subkernel
 def _index(position: float, size: int) -> np.int32:
-    inside = min(position, np.float32(size)) if position > np.float32(0) else np.float32(0)
+    inside: Any = min(position, np.float32(size)) if position > np.float32(0) else np.float32(0)
     return min(np.int32(inside), np.int32(size - 1))
 
 
@@ -100,7 +101,7 @@ def sum_shares(shares: Array, start: int, size: int, total: int, gain: float, su
 
 
 @subkernel
-def estimate_z(sums: Array, first: int, last: int) -> float:
+def estimate_z(sums: Array, first: int, last: int) -> Any:
     i, j = unsigned(first), unsigned(last + 1)
     best = max(sums[0, j] - sums[0, i], sums[1, j] - sums[1, i], sums[2, j] - sums[2, i])
-    return best / np.sqrt(sums[LENGTH, j] - sums[LENGTH, i])  # type: ignore[no-any-return]
+    return best / np.sqrt(sums[LENGTH, j] - sums[LENGTH, i])

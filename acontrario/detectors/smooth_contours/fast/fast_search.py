@@ -40,8 +40,8 @@ class Tuning(NamedTuple):
 
     sharp_gain: float = 1.15  # by which the sharp tail raises z
     margin: float = 2.0  # by which a segment's z may pass its estimate
-    short_cost: float = 2.5  # what it loses at the minimal length, falling as the length's square
-    local_margin: float = 0.1  # the same, once a test beside it has shown the estimate's error
+    short_cost: float = 2.5  # taken off that margin at the minimal length, and less as 1 / L²
+    local_margin: float = 0.1  # the margin once a test has shown the estimate's error
     drift: float = 1.1  # what that margin grows by, for each point that an end moves
     roughness: float = 1.5  # in σ: beyond segments this far from their arcs, none is smooth
 
@@ -132,6 +132,7 @@ def _screen(known: Estimates, tuning: Tuning, i: int, j: int) -> int:
 def _try_segment(
     search: Search, curve: Curve, known: Estimates, tuning: Tuning, i: int, j: int
 ) -> bool:
+    """Whether a segment is meaningful. If it is tested and fails, its error is noted around j."""
     if not (_is_promising(known, tuning, i, j) and is_smooth(curve.points, i, j)):
         return False
     lack, surplus = validate(search, curve, i, j), _surplus(known, i, j)
@@ -143,12 +144,7 @@ def _try_segment(
 
 @subkernel
 def _sweep(
-    search: Search,
-    curve: Curve,
-    known: Estimates,
-    tuning: Tuning,
-    spans: Spans,
-    second: bool,
+    search: Search, curve: Curve, known: Estimates, tuning: Tuning, spans: Spans, second: bool
 ) -> bool:
     """Go once along a curve. Returns whether a second sweep would have anything to try.
 
@@ -164,10 +160,8 @@ def _sweep(
         if not known.promising[i]:
             continue
         unvalidated = next_unvalidated(curve, max(unvalidated, i))
-        nearest, farthest = (
-            max(i + fewest, unvalidated, known.tried[i] + 1),
-            min(i + most, total - 1),
-        )
+        nearest = max(i + fewest, unvalidated, known.tried[i] + 1)
+        farthest = min(i + most, total - 1)
         if farthest < nearest or (i < unvalidated and not second):
             continue
         groups, goes_on = 0, True
@@ -194,6 +188,7 @@ def _sweep(
 def _search_curve(
     search: Search, curve: Curve, known: Estimates, tuning: Tuning, spacing: float, spans: Spans
 ) -> None:
+    """Fill in what is known of a promising curve, whose points are `spacing` apart, and sweep it."""
     for k in range(len(curve.points)):
         point = curve.points[k] - curve.points[0]
         known.points[0, k] = known.middles[0, 2 * k] = known.middles[0, 2 * k + 1] = point.real

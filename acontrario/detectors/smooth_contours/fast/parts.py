@@ -58,7 +58,9 @@ def _join(
             log_nfa[parts - 1] = min(log_nfa[parts - 1], arc["log_nfa"])
             while covered < (last if head >= 0 else size):
                 covered += 1
-                points[ends[parts]] = positions[unsigned(chain[covered % size])]
+                points[ends[parts]] = positions[
+                    unsigned(chain[covered if covered < size else covered % size])
+                ]
                 ends[parts] += 1
     return points[: ends[parts]], ends[: parts + 1], sources[:parts], log_nfa[:parts]
 

@@ -5,7 +5,7 @@ its denominators cleared, which takes no root and no division.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ...._compute.arrays import Complexes
 from ...._compute.jit import subkernel, unsigned
@@ -23,7 +23,7 @@ class Circle(NamedTuple):
 
 
 @subkernel
-def circle_through(chord: complex, middle: complex, sigma: float) -> Circle:
+def circle_through(chord: complex, middle: complex, sigma: Any) -> Circle:
     """The line through 0 and `chord` or, if `middle` is not within σ of it, the circle through all.
 
     It has the precision of its arguments.
