@@ -59,7 +59,7 @@ def _cells(column: Array) -> list[bytes]:
 
 def _flat(columns: dict[str, Array]) -> dict[str, Array]:
     """One column for each of those in a 2-D array, named as in scikit-image's tables."""
-    flat = {}
+    flat: dict[str, Array] = {}
     for name, column in columns.items():
         parts = enumerate(column.T)
         flat |= {name: column} if column.ndim == 1 else {f"{name}-{k}": part for k, part in parts}

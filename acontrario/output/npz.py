@@ -34,8 +34,9 @@ def _pop_prefixed(prefix: str, arrays: dict[str, Array]) -> dict[str, Array]:
 def _taken_apart(result: Any) -> tuple[dict[str, Any], dict[str, Array]]:
     """A result as its header and its arrays."""
     header: dict[str, Any] = {"type": type(result).__name__}
+    arrays: dict[str, Any] = {}
     if not isinstance(result, Result):
-        header, arrays = header | {"parameters": result.parameters, "layers": {}}, {}
+        header |= {"parameters": result.parameters, "layers": {}}
         for name, layer in result.layers.items():
             header["layers"][name], own = _taken_apart(layer)
             arrays |= _prefixed(f"{name}.", own)

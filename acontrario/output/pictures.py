@@ -4,6 +4,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
+from ..results.curves import Curves
 from .formats import Export
 from .overlay import Layer, displayable, render, view_of
 
@@ -50,7 +51,7 @@ def write_pdf(export: Export, file: BinaryIO) -> None:
         if export.image is not None and np.size(export.image):
             pixels = displayable(export.image)
             ax.imshow(pixels, cmap="gray", vmin=0, vmax=255, interpolation="none", alpha=0.65)
-        is_plain = export.image is None and hasattr(result, "offsets")
+        is_plain = export.image is None and isinstance(result, Curves)
         draw(result, ax, **({"color": "black", "linewidth": 0.5} if is_plain else {}))
         ax.set(xlim=(left, left + width), ylim=(top + height, top))
         figure.savefig(file, format="pdf", metadata={"CreationDate": None})

@@ -33,6 +33,7 @@ class Moments(NamedTuple):
     rr: float
 
 
+NOWHERE = complex(math.nan, math.nan)
 NO_POINTS = Moments(0.0, 0j, 0j, 0.0, 0j, 0.0)
 
 
@@ -87,7 +88,8 @@ def best_fits(sums: Moments, origin: complex) -> tuple[Circle, Circle]:
         slope = x * y + x * t + y * t - xt * xt - yt * yt
         least += (x * y * t - x * yt * yt - y * xt * xt) / slope
     x, y, t = xx - least, yy - least, tt - least
-    b, a = (complex(-xt * y, -x * yt), x * y)
+    # The eigenvector is the cross product of two rows, of which the second is the larger of the rest.
+    b, a = complex(-xt * y, -x * yt), x * y
     if t > y:
         b, a = complex(-xt * yt, xt * xt - x * t), x * yt
     length = np.sqrt(dot(b, b) + a * a)
@@ -121,6 +123,13 @@ def passes_within(circle: Circle, points: Complexes, tolerance: float) -> bool:
 def normal(circle: Circle, point: complex) -> complex:
     gradient = 2 * circle.a * (point - circle.origin) + circle.b
     return gradient * (1 / norm(gradient))
+
+
+@subkernel
+def tangent(circle: Circle, point: complex, onward: complex) -> complex:
+    """The direction of a circle beside a point, taken the way that is nearer to `onward`."""
+    direction = 1j * normal(circle, point)
+    return direction if dot(direction, onward) > 0 else -direction
 
 
 @subkernel
@@ -160,4 +169,4 @@ def crossing(one: Circle, other: Circle, near: complex) -> complex:
         first, second = normal(one, near), normal(other, near)
         step = _solve(first, distance(one, near), second, distance(other, near))
         near -= step
-    return near if norm(step) <= 1e-3 * norm(near - one.origin) else complex(math.nan)
+    return near if norm(step) <= 1e-3 * norm(near - one.origin) else NOWHERE

@@ -17,7 +17,8 @@ from .._compute.jit import kernel
 from .._compute.threads import curve_chunks, map_chunks
 from ..results.curves import Curves
 from ..results.objects import Objects
-from .joints import FREE, find_joints
+from .circles import NOWHERE
+from .joints import find_joints
 from .pieces import cut_into_pieces
 
 TOLERANCE = 0.5
@@ -60,7 +61,7 @@ def _vectorize(
             is_loop, is_stairs = settings.is_loop[curve], settings.is_stairs[curve]
             shape, given, order = find_joints(own, is_loop, tolerance, blur, is_stairs)
         else:
-            shape, given, order = own.copy(), np.full(len(own), FREE), np.arange(len(own))
+            shape, given, order = own.copy(), np.full(len(own), NOWHERE), np.arange(len(own))
         for k in range(len(own)):
             if pinned[offsets[curve] + order[k]]:
                 shape[k] = given[k] = own[order[k]]

@@ -102,7 +102,7 @@ def vectorize(
     """
     if isinstance(curves, Sketch):
         options: dict[str, Any] = {"tolerance": tolerance, "blur": blur, "workers": workers}
-        layers = {
+        layers: dict[str, Any] = {
             name: vectorize(layer, **options) if isinstance(layer, Curves) else layer
             for name, layer in curves.layers.items()
         }

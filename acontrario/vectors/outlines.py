@@ -53,7 +53,7 @@ def fit_objects(objects: Objects, settings: Settings, tolerance: float, workers:
             break
         if attempt == ATTEMPTS - 1:
             pinned |= is_wrong[owners]
-        own = Settings(*(each[is_wrong] for each in settings))
+        own = Settings._make(each[is_wrong] for each in settings)
         again = fit_curves(objects[is_wrong], own, pinned[is_wrong[owners]], workers)
         order = np.where(is_wrong, len(objects) + np.cumsum(is_wrong) - 1, np.arange(len(objects)))
         fitted = concatenate([fitted, again])[order]
