@@ -68,9 +68,8 @@ def load_image(image: str | os.PathLike[str], *, color: bool = False) -> Array:
     pixels = read_image(path)
     if color or pixels.ndim == 2:
         return pixels
-    return (
-        np.rint(luminance(pixels)).astype(np.uint8) if pixels.dtype == np.uint8 else to_grey(pixels)
-    )
+    is_plain = pixels.dtype == np.uint8 and not np.ma.is_masked(pixels)
+    return np.rint(luminance(pixels)).astype(np.uint8) if is_plain else to_grey(pixels)
 
 
 def load_photograph(image: str, *, side: int) -> Array:

@@ -32,16 +32,14 @@ Record = dict[str, Any]
 
 
 def _is_whole(record: Record) -> bool:
-    fields = {"title": str, "parameters": dict, "full": bool, "versions": dict}
-    figure_fields = {"name": str, "caption": str, "numbers": list}
-    return all(
-        isinstance(holder[name], kind)
-        for holder, wanted in [
-            (record, fields),
-            *((figure, figure_fields) for figure in record["figures"]),
-            *((Finding(**each)._asdict(), Finding.__annotations__) for each in record["findings"]),
-        ]
-        for name, kind in wanted.items()
+    def has(holder: Record, **kinds: Any) -> bool:
+        return all(isinstance(holder[name], kind) for name, kind in kinds.items())
+
+    findings = (Finding(**each)._asdict() for each in record["findings"])
+    return (
+        has(record, title=str, parameters=dict, full=bool, versions=dict)
+        and all(has(each, name=str, caption=str, numbers=list) for each in record["figures"])
+        and all(has(each, **Finding.__annotations__) for each in findings)
     )
 
 
