@@ -67,7 +67,6 @@ def close_corners(contours: Curves) -> Curves:
     """
     if not len(contours):
         return contours
-    assert contours.arcs is not None
     scales, channels = (
         np.array(column, np.int64) for column in (contours.scales, contours.channels)
     )
@@ -77,20 +76,22 @@ def close_corners(contours: Curves) -> Curves:
     if (leaders < 0).all():
         return contours
     order = np.lexsort((places, np.where(leaders < 0, np.arange(len(leaders)), leaders)))
-    pieces = contours[order]
-    is_first = places[order] == 0
+    counts, is_first = contours.point_counts[order], places[order] == 0
     firsts, outlines = np.flatnonzero(is_first), np.cumsum(is_first) - 1
-    starts, closes = pieces.offsets[firsts], leaders[order][firsts] >= 0
-    counts = np.diff(starts, append=len(pieces.points))
-    offsets, rows = offsets_of(counts + closes), ranges(starts, counts + closes)
-    rows[offsets[1:][closes] - 1] = starts[closes]
+    rows, bounds = ranges(contours.offsets[order], counts), offsets_of(counts)
+    starts, sizes = bounds[firsts], np.add.reduceat(counts, firsts)
+    closes = leaders[order[firsts]] >= 0
+    rows = np.insert(rows, (starts + sizes)[closes], rows[starts[closes]])
 
-    arcs = pieces.arcs
+    arcs = contours._arcs_of(order)
     assert arcs is not None
-    for name in ("first", "last"):
-        arcs[name] += (pieces.offsets[:-1] - starts[outlines])[arcs["curve"]]
+    shifts = (bounds[:-1] - starts[outlines])[arcs["curve"]]
+    arcs["first"] += shifts
+    arcs["last"] += shifts
     arcs["curve"] = outlines[arcs["curve"]]
-    log_nfa = np.minimum.reduceat(pieces.log_nfa, firsts)
-    return pieces[firsts]._replace(
-        points=pieces.points[rows], offsets=offsets, arcs=arcs, log_nfa=log_nfa
+    columns = contours._columns_at(order[firsts])
+    columns["log_nfa"] = np.minimum.reduceat(contours.log_nfa[order], firsts)
+    points = contours.points.take(rows, axis=0)
+    return contours._replace(
+        points=points, offsets=offsets_of(sizes + closes), arcs=arcs, **columns
     )

@@ -108,8 +108,8 @@ def arc_rings(
     arc: CircularArc, width: float, gap: int, difference: Floats
 ) -> tuple[Floats, Floats]:
     """LowArcRing and HighArcRing: the values of D in regions A and B of Figure 8."""
-    y, x = np.indices(difference.shape)
-    distance, projects = arc.locate(x + 1j * y)
+    height, breadth = difference.shape
+    distance, projects = arc.locate(np.add.outer(1j * np.arange(height), np.arange(breadth)))
     near = (gap / 2 + SLACK < abs(distance)) & (abs(distance) <= width + SLACK)
     ring = projects & near & np.isfinite(difference)
     return difference[ring & (distance < 0)], difference[ring & (distance > 0)]

@@ -89,7 +89,7 @@ def _search(
         return arcs.view(np.uint8).copy().view(arcs.dtype), tested
 
     chunks = (
-        curve_chunks(chains.offsets, settings.workers, 1 << 10) if difference.size else [(0, 0)]
+        curve_chunks(chains.offsets, settings.workers, 1 << 11) if difference.size else [(0, 0)]
     )
     arcs, tested = zip(*map_chunks(search, chunks, settings.workers), strict=True)
     return join_rows(arcs), sum(tested)

@@ -108,11 +108,12 @@ def _drop_spurs(positions: Complexes, steps: Array, suspects: Array) -> None:
 
 
 @kernel
-def _link_band(points: EdgePoints, count: int, width: int, links: Integers) -> Array:
+def _link_band(points: EdgePoints, count: int, width: int) -> Array:
     """For each end, how far in the numbering its partner is from its point, or 0 if it is free."""
     order, steps = np.empty(count, np.int32), np.empty(2 * count, np.int32)
     _sort_by_column(points.columns[:count], np.zeros(width + 1, np.int32), order)
-    _link(points.nearest, order, links[: 2 * count + 1])
+    links = points.links[: 2 * count + 1]
+    _link(points.nearest, order, links)
     for end in range(2 * count):
         other = links[end] & END_BITS
         holds = (links[unsigned(other)] & END_BITS == end) & (other < 2 * count)
@@ -172,19 +173,16 @@ def chain_edge_points(
     bands = list(itertools.pairwise(height * k // count for k in range(count + 1)))
     size = min(height // count + 1 + 2 * MARGIN, height) * width
     # Fresh memory is slow, so a band takes over the room of one that is done.
-    rooms = [
-        (new_edge_points(size), np.empty(2 * size + 1, np.int64))
-        for _ in range(min(workers, count))
-    ]
+    rooms = [new_edge_points(size) for _ in range(min(workers, count))]
 
     def link(start: int, stop: int) -> tuple[Complexes, Array]:
-        points, links = rooms.pop()
+        points = rooms.pop()
         first, last, total = find_edge_points(
             plane, given_blur, difference, weakest, (start, stop), MARGIN, points
         )
-        steps = _link_band(points, total, width, links)[2 * first : 2 * last]
+        steps = _link_band(points, total, width)[2 * first : 2 * last]
         positions = points.positions[first:last].copy()
-        rooms.append((points, links))
+        rooms.append(points)
         return positions, steps
 
     linked = map_chunks(link, bands, workers)

@@ -31,15 +31,15 @@ class EdgePoints(NamedTuple):
     gradients: Array
     columns: Array  # of the pixels that hold them
     nearest: Integers  # for each end, its shortest possible link
+    links: Integers  # and the link that it is given
 
 
 def new_edge_points(size: int) -> EdgePoints:
-    return EdgePoints(
-        np.empty(size, np.complex128),
-        np.empty(size, np.complex64),
-        np.empty(size + 1, np.int32),
-        np.empty(2 * size, np.int64),
-    )
+    """The arrays share one block, which the allocator can hand out again without fresh pages."""
+    block = np.empty((4, size + 1), np.complex128)
+    gradients, columns = block[1].view(np.complex64).reshape(2, -1)
+    nearest, links = block[2:].view(np.int64)
+    return EdgePoints(block[0], gradients, columns.view(np.int32), nearest, links)
 
 
 @subkernel
@@ -122,7 +122,7 @@ def _list_pairs(numbers: Array, y: int, columns: Array, own: range, pairs: Integ
 @subkernel
 def _keep_nearest(pairs: Integers, points: EdgePoints) -> None:
     """Two points can link when the step between them has the bright side on the same hand at both."""
-    positions, gradients, columns, nearest = points
+    positions, gradients, columns, nearest, _ = points
     for pair in pairs:
         p, q = pair >> 32, pair & END_BITS
         i, j = unsigned(p), unsigned(q)
