@@ -74,8 +74,9 @@ def page(browser):
     page.set_default_timeout(60_000)
     page.on("pageerror", lambda error: errors.append(error.stack))
     yield page
-    expect(page.locator("[data-mime-type='application/vnd.jupyter.stderr']")).to_have_count(0)
+    complaints = page.locator("[data-mime-type='application/vnd.jupyter.stderr']").all_inner_texts()
     page.close()
+    assert not complaints
     assert not [stack for stack in errors if "blob:" in stack]  # our script comes from a blob
 
 
