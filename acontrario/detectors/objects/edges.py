@@ -47,7 +47,11 @@ def measure_edges(
                         slopes[t] += sign * (value - before)
                         samples[t] += 1
                         if t == REACH - 1:
-                            level, owns[normals], normals = value, sign * (value - before), normals + 1
+                            level, owns[normals], normals = (
+                                value,
+                                sign * (value - before),
+                                normals + 1,
+                            )
                         elif t == REACH and normals:
                             owns[normals - 1] = max(owns[normals - 1], sign * (value - before))
         for t in range(2 * REACH):

@@ -25,9 +25,8 @@ from .null_model import NullModel, usual_gradient
 
 LEAST_SHARED = 0.25  # of the shorter of two loops, for them to be rivals
 WHOLLY_SHARED = 0.75  # of a rival, for all of its merit to count
-COARSE_BONUS = (
-    0.3  # merit grows with this power of the scale, or noise would favour the finest line
-)
+# Merit grows with this power of the scale, or the wiggles that noise makes would favour the finest line.
+COARSE_BONUS = 0.1
 STEP = 0.7  # px along a normal, so that no diagonal line is stepped over
 
 
@@ -37,6 +36,7 @@ class _Contest(NamedTuple):
     holders: Array  # for each pixel, 1 + the loop last drawn through it
     uphill: Array  # and the direction of its gradient, as `_bearing` gives it
     standing: Booleans
+    victors: Integers  # the loop that replaced each, or -1
     merits: Floats
     lengths: Floats
     shared: Floats  # scratch: the length that each has in common with the challenger
@@ -61,7 +61,7 @@ def _pixel(contest: _Contest, point: complex) -> tuple[int, int]:
 @kernel
 def _challenge(
     contest: _Contest,
-    first: int,
+    numbers: Integers,
     points: Complexes,
     fixed: Booleans,
     offsets: Integers,
@@ -72,8 +72,11 @@ def _challenge(
     for index in range(len(signs)):
         if reaches[index] != reaches[index]:
             continue
-        loop, own, count = points[offsets[index] : offsets[index + 1]], first + index, 0
+        loop, own, count = points[offsets[index] : offsets[index + 1]], numbers[index], 0
         on_rim, stride = fixed[offsets[index] :], 1 + min(len(loop) // 24, 3)
+        seen = 0
+        for k in range(len(loop) - 1):
+            seen += not on_rim[k]
         for k in range(0, len(loop) - 1 if reaches[index] else 0, stride):
             normal = inward(loop, k, 2)
             bearing, last = _bearing(signs[index] * normal), -1
@@ -83,11 +86,12 @@ def _challenge(
                     holder = contest.holders[pixel] - 1
                     if holder < 0 or holder == last or not contest.standing[holder]:
                         continue
-                    if (contest.uphill[pixel] - bearing + 2) & 7 > 4:
-                        break  # an edge that faces this one, and hides what is behind it
+                    turn = (contest.uphill[pixel] - bearing) & 7
+                    if 2 <= turn <= 6:
+                        break  # another edge, which hides what is behind it
                     contest.rivals[count], last = holder, holder
                     count += contest.shared[holder] == 0
-                    contest.shared[holder] += stride / len(loop)
+                    contest.shared[holder] += stride / seen
         against, kept = 0.0, 0
         for rival in contest.rivals[:count]:
             shorter = min(contest.lengths[rival] / contest.lengths[own], 1.0)
@@ -102,7 +106,7 @@ def _challenge(
         if contest.merits[own] > against:
             contest.standing[own] = True
             for rival in contest.rivals[:kept]:
-                contest.standing[rival] = False
+                contest.standing[rival], contest.victors[rival] = False, own
             for k in range(len(loop) - 1):
                 if not on_rim[k]:
                     pixel = _pixel(contest, loop[k])
@@ -133,6 +137,7 @@ def add_octave(finer: Curves | None, octave: Octave, null: NullModel, loops: Arr
         np.zeros(octave.plane.shape, np.int32),
         np.zeros(octave.plane.shape, np.int8),
         np.zeros(total, bool),
+        np.full(total, -1),
         np.append(finer.merits if finer else [], merits),
         np.append(finer.seen if finer else [], scale * lengths),
         np.zeros(total),
@@ -140,17 +145,24 @@ def add_octave(finer: Curves | None, octave: Octave, null: NullModel, loops: Arr
     )
     if finer:
         outlines = to_octave(finer.points, scale), finer.fixed, np.array(finer.offsets)
-        _challenge(contest, 0, *outlines, finer.signs, np.zeros(held))
+        _challenge(contest, np.arange(held), *outlines, finer.signs, np.zeros(held))
     edges = np.empty((3, len(loops)))
-    for start, stop in curve_chunks(offsets_of(loops["points"]), 1):
-        drawn = (
-            *draw_loops(octave.plane, loops[start:stop]),
-            offsets_of(loops["points"][start:stop]),
-        )
-        edges[:, start:stop] = measure_edges(octave.plane, *drawn, signs[start:stop])
-        blurs = edges[0, start:stop]
-        reaches = np.where(null.stand_out(loops[start:stop], blurs), 1 + 2 * blurs, np.nan)
-        _challenge(contest, held + start, *drawn, signs[start:stop], reaches)
+
+    def challenge(chosen: Integers) -> None:
+        for start, stop in curve_chunks(offsets_of(loops["points"][chosen]), 1):
+            some = chosen[start:stop]
+            own = loops[some]
+            drawn = *draw_loops(octave.plane, own), offsets_of(own["points"]), signs[some]
+            edges[:, some] = blurs, _, _ = measure_edges(octave.plane, *drawn)
+            reaches = np.where(null.stand_out(own, blurs), 1 + 2 * blurs, np.nan)
+            _challenge(contest, held + some, *drawn, reaches)
+
+    challenge(np.arange(len(loops)))
+    # A broken ring replaces its hole, and is then replaced by the whole ring: the hole tries again.
+    victors = contest.victors[held:]
+    fallen = np.flatnonzero((victors >= 0) & ~contest.standing[victors])
+    if len(fallen := fallen[signs[fallen] != signs[victors[fallen] - held]]):
+        challenge(fallen)
 
     won = np.flatnonzero(contest.standing[held:])
     points, fixed = draw_loops(octave.plane, loops[won])

@@ -12,6 +12,7 @@ from .null_model import NullModel, usual_gradient
 
 FAINTEST_STRETCH = 1 / 8  # of the rise at its seed: a line that stays fainter has left that edge
 FEWEST_POINTS = 7  # of a loop around two pixels: one pixel alone may be a fault of the sensor
+LEAST_DEPTH = 2.0  # px from the rim, on average: a scan or a sensor often has a thinner fringe
 LEAST_SHARE_SEEN = 0.2  # of an outline, if the rest runs along the border or missing pixels
 
 
@@ -98,7 +99,7 @@ def meaningful_loops(plane: Array, null: NullModel, sign: int, widest: float) ->
     lengths, rims = loops["length"], loops["rim"]
     # What has half of the image's border is the ground.
     seen = (lengths > LEAST_SHARE_SEEN * (lengths + rims)) & (rims < sum(plane.shape))
-    sized = (loops["area"] > 0) & (loops["points"] >= FEWEST_POINTS)
+    sized = (loops["area"] > LEAST_DEPTH * rims) & (loops["points"] >= FEWEST_POINTS)
     loops = loops[seen & sized & (loops["flux"] > usual * lengths)]
     loops = loops[(null.log_tails(loops) <= null.log_limit) & null.stand_out(loops, 0.0)]
     return loops[np.argsort(loops["area"], kind="stable")]

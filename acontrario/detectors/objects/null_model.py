@@ -19,7 +19,9 @@ ROUNDING_DEVIATION = 1 / math.sqrt(12)
 LEAST_SPACING = 3.0  # px between gradients that share no pixel, also along a diagonal
 MOST_SAMPLES_ACROSS = 64
 EVIDENT = 8  # times the usual gradient, from which a dot may be gentler than the edges around it
-BLURS_APART = math.sqrt(2 * math.pi)  # between independent samples of a texture: the width of an edge
+BLURS_APART = math.sqrt(
+    2 * math.pi
+)  # between independent samples of a texture: the width of an edge
 
 
 def gradient_norms(plane: Array, y: Integers, x: Integers) -> Array:

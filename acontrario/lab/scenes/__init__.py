@@ -1,6 +1,7 @@
 """Synthetic images whose geometry is known exactly, in grey from 0 to 255."""
 
 from .changes import change_contrast, degrade, zoom_out
+from .disks import blurred_disks
 from .drawing import line_drawing, paint, regular_polygon, stroke
 from .log_spiral import LogSpiral
 from .shapes import disk, edge, grid, soft_cone, spiral, step, wavy_stripes
@@ -10,6 +11,7 @@ __all__ = [
     "NOISES",
     "LogSpiral",
     "add_noise",
+    "blurred_disks",
     "change_contrast",
     "degrade",
     "disk",

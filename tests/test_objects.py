@@ -1,0 +1,289 @@
+"""`objects`: the users' cases, its promise in noise, and its kernels against plain oracles."""
+
+import itertools
+
+import numpy as np
+import pytest
+import shapely
+from matplotlib import font_manager
+from PIL import Image, ImageDraw, ImageFont
+from scipy import ndimage
+from skimage import measure
+
+import acontrario as ac
+from acontrario import lab
+from acontrario._compute.arrays import as_complex, offsets_of
+from acontrario.detectors.objects.detect import find_objects
+from acontrario.detectors.objects.null_model import MAXWELL_MEAN
+from acontrario.geometry.crossings import crossed_points
+from acontrario.image.checking import check_image
+from acontrario.image.pyramid import Octave, build_pyramid
+from acontrario.lab.scenes import blurred_disks, paint, regular_polygon
+from acontrario.topographic_map.loops import draw_loops, measure_loops
+
+
+def photographed(scene, noise=0.0, seed=0):
+    noisy = scene + noise * np.random.default_rng(seed).normal(size=scene.shape)
+    return np.rint(noisy).clip(0, 255).astype(np.uint8)
+
+
+def diameters(found):
+    return found.table(holes=True)["diameter"]
+
+
+def lettering(text, size):
+    font = ImageFont.truetype(font_manager.findfont("DejaVu Sans"), size)
+    page = Image.new("L", (size * len(text) + 10, 2 * size), 255)
+    for k, letter in enumerate(text):
+        ImageDraw.Draw(page).text((5 + size * k, size // 4), letter, font=font, fill=0)
+    return np.asarray(page)
+
+
+def assert_sound(found):
+    """Every outline is closed and simple, and every object is a valid polygon with its holes."""
+    assert found.closed.all() and (found.log_nfa <= 0).all()
+    assert not found.is_hole[found.parents[found.is_hole]].any()
+    for k in np.flatnonzero(~found.is_hole):
+        polygon = shapely.Polygon(found[k], list(found[found.is_hole & (found.parents == k)]))
+        assert polygon.is_valid, shapely.is_valid_reason(polygon)
+        assert polygon.exterior.is_ccw == found.is_bright[k]  # with y down, that is clockwise
+
+
+@pytest.mark.parametrize("blur", [0.7, 1.5])
+@pytest.mark.parametrize("radius", [5, 12, 100])
+def test_disks_and_holes_have_their_true_diameters(radius, blur):
+    size = 2 * radius + 70
+    centre = [(size / 2 - 0.3, size / 2 + 0.2)]
+    plate, hole = (blurred_disks((size, size), centre, r, blur=blur) for r in (radius + 20, radius))
+    truths = {"disk": (hole, [2 * radius]), "washer": (plate - hole, [2 * radius + 40, 2 * radius])}
+    for scene, truth in truths.values():
+        found = [ac.objects(photographed(30 + 180 * scene, 2, seed)) for seed in range(4)]
+        assert np.mean([diameters(each) for each in found], axis=0) == pytest.approx(
+            truth, abs=0.05
+        )
+        assert found[0].is_hole.tolist() == [False, True][: len(truth)]
+        assert found[0].blurs == pytest.approx(blur, rel=0.15)
+        assert abs(found[0].centroids - centre).max() < 0.1
+
+
+def test_the_coins_are_24_at_any_size():
+    coins = lab.load_image("coins")
+    found = ac.objects(coins, polarity="bright")
+    assert len(found) == 24 and not found.is_cut.any()
+    enlarged = Image.fromarray(coins).resize((4 * 384, 4 * 303), Image.Resampling.BICUBIC)
+    again = ac.objects(enlarged, polarity="bright")
+    again = again[again.areas > 16 * 200]  # it also resolves specks of dust
+    nearest = np.linalg.norm(again.centroids[:, None] / 4 - found.centroids, axis=2).argmin(axis=0)
+    assert len(again) == 24
+    assert diameters(again)[nearest] / 4 == pytest.approx(diameters(found), rel=0.06)
+
+
+@pytest.mark.parametrize("width", [3, 4, 6])
+@pytest.mark.parametrize("noise", [0, 3])
+def test_dots_are_objects(width, noise):
+    centres = [(15.3 + 20.1 * k, 14.8 + 20.3 * j) for j in range(3) for k in range(4)]
+    dots = blurred_disks((70, 90), centres, width / 2, blur=0.5)
+    found = ac.objects(photographed(220 - 150 * dots, noise))
+    assert len(found) == 12 and not found.is_bright.any()
+    assert diameters(found) == pytest.approx(width, abs=0.3)
+    assert np.linalg.norm(found.centroids[:, None] - centres, axis=2).min(axis=0).max() < 0.15
+
+
+@pytest.mark.parametrize("radius", [4, 8, 40])
+def test_a_triangle_is_closed(radius):
+    vertices = regular_polygon(3, centre=(50, 50), radius=radius, rotation=0.3)
+    found = ac.objects(paint(np.full((100, 100), 30.0), vertices, 220))
+    assert found.areas == pytest.approx([shapely.Polygon(vertices).area], rel=0.08)
+
+
+@pytest.mark.parametrize("size", [16, 24, 40])
+def test_every_loop_of_the_letters_is_closed(size):
+    found = ac.objects(lettering("VBij8%eaO.", size))
+    assert_sound(found)
+    assert (np.count_nonzero(~found.is_hole), np.count_nonzero(found.is_hole)) == (14, 9)
+    assert (found.is_bright == found.is_hole).all()
+
+
+def test_squares_that_share_a_corner_and_pixel_art_are_one_outline():
+    corner = np.pad(np.eye(2), 1)
+    art = np.array([list(row) for row in ("......", "..##..", ".####.", "..#.#.", "......")]) == "#"
+    for pixels, zoom in itertools.product((corner, art), (4, 8)):
+        mask = np.kron(pixels, np.ones((zoom, zoom))) > 0
+        for image in (mask, ~mask):
+            found = ac.objects(image)
+            assert_sound(found)
+            assert len(found) == 1 and np.array_equal(found.labels(), mask)
+
+
+def test_a_shape_is_cut_only_if_it_reaches_the_border_or_missing_pixels():
+    image = np.zeros((60, 90))
+    image[1:21, 1:21] = image[40:, 10:30] = image[20:40, 50:80] = 1
+    valid = np.ones(image.shape, bool)
+    valid[:, 70:] = False
+    for picture in (image, 1 - image):
+        found = ac.objects(picture, mask=valid)
+        assert_sound(found)
+        assert found.is_cut.tolist() == [False, True, True]
+        assert found.areas == pytest.approx(400, abs=1)
+        assert np.array_equal(found.labels() > 0, (image > 0) & valid)
+
+
+def test_a_band_across_the_image_is_an_object():
+    image = np.zeros((60, 90))
+    image[20:35] = 1
+    for picture in (image, image.T):
+        assert ac.objects(picture).areas == pytest.approx([15 * 90], abs=1)
+
+
+def test_objects_nest():
+    shape, centres = (200, 200), [(70, 70), (130, 85), (100, 140)]
+    dish = 100 + 50 * blurred_disks(shape, [(100, 100)], 90, blur=1)
+    for contrast in (70, -20, -130):
+        image = photographed(dish + contrast * blurred_disks(shape, centres, 12, blur=1), 2)
+        found = ac.objects(image)
+        around = found.areas.argmax()
+        assert len(found) == 4 and not found.is_hole.any()
+        assert sorted(found.parents) == [-1, around, around, around]
+        assert np.delete(found.mean_intensities, around) == pytest.approx(150 + contrast, abs=9)
+    assert len(ac.objects(image, polarity="dark")) == 3
+    assert ac.objects(image, polarity="bright").hole_counts.tolist() == [3, 0, 0, 0]
+
+
+def test_an_object_in_a_hole_has_the_hole_as_parent():
+    y, x = np.indices((100, 100)) - 50
+    found = ac.objects(np.isin(np.hypot(x, y) // 12, (0, 2)))
+    ring, dot = np.argsort(-found.areas[:2])
+    assert found.parents[[ring, 2, dot]].tolist() == [-1, ring, 2]
+    assert found.labels()[50, [50, 68, 80, 95]].tolist() == [dot + 1, 0, ring + 1, 0]
+    assert found[[2, dot]].parents.tolist() == [-1, 0]
+
+
+def test_soft_edges_and_dim_nuclei_are_found_once():
+    soft = photographed(30 + 150 * blurred_disks((128, 128), [(63.7, 64.2)], 30.3, blur=3), 5)
+    assert diameters(ac.objects(soft)) == pytest.approx([60.6], abs=0.2)
+    centres = [(30 + 50 * k, 32 + 48 * j) for j in range(4) for k in range(4)]
+    photons = np.random.default_rng(0).poisson(
+        10 + 12 * blurred_disks((210, 210), centres, 11, blur=1.5)
+    )
+    assert diameters(ac.objects(photons)) == pytest.approx([22] * 16, abs=1.5)
+
+
+def test_uneven_light_hides_no_object_and_makes_none():
+    y, x = np.indices((300, 400))
+    desk = 60 + x / 4 + 40 * np.exp(-((x - 150) ** 2 + (y - 100) ** 2) / 200**2)
+    sheet = ndimage.gaussian_filter(1.0 * ((abs(x - 200) < 120) & (abs(y - 150) < 90)), 0.8)
+    assert ac.objects(photographed(desk + 15 * sheet, 2)).areas == pytest.approx(
+        [239 * 179], rel=0.002
+    )
+    assert not len(ac.objects(photographed(desk, 2)))
+
+
+def test_touching_objects_are_cut_at_their_necks():
+    y, x = np.indices((150, 260))
+    ring = [(50 + 27 * j, 60 + 27 * k) for k in range(2) for j in range(2)]
+    centres = np.array([*ring, (140, 40), (163, 45), (-3, 20), (2, 46)])
+    disks = (np.hypot(x[..., None] - centres[:, 0], y[..., None] - centres[:, 1]) < 15).any(axis=2)
+    oval = np.hypot((x - 190) / 50, (y - 110) / 14) < 1
+    image = photographed(40 + 150 * ndimage.gaussian_filter(1.0 * (disks | oval), 1), 3)
+    assert ac.objects(image).summary() == "4 objects, 1 hole"
+    found = ac.objects(image, separate=True)
+    assert_sound(found)
+    assert found.summary() == "9 objects, 0 holes" and found.is_cut.sum() == 2
+    assert np.linalg.norm(found.centroids[:, None] - centres[:6], axis=2).min(axis=0).max() < 1.5
+    assert found.areas.sum() == pytest.approx((disks | oval).sum(), rel=0.01)
+
+
+@pytest.mark.parametrize("kind", lab.REAL_NOISES)
+def test_noise_has_at_most_one_object_an_image(kind):
+    images = [
+        lab.real_noise(kind, (256, 256), seed=seed, sigma=s) for seed in (0, 1) for s in (3, 8, 30)
+    ]
+    assert np.mean([len(ac.objects(image)) for image in images]) <= 1
+
+
+def test_a_jpeg_sky_has_at_most_one_object_an_image():
+    skies = [lab.jpeg_sky(seed=quality, quality=quality, color=True) for quality in (50, 75, 90)]
+    assert np.mean([len(ac.objects(sky)) for sky in skies]) <= 1
+
+
+@pytest.mark.parametrize("name", ["camera", "coffee", "text"])
+def test_the_outlines_of_a_photograph_are_sound_and_agree_with_regionprops(name):
+    image = ac.to_grey(lab.load_image(name))
+    found = ac.objects(image, separate=name == "coffee")
+    assert_sound(found)
+    labels, table = found.labels(), found.to_pandas()
+    regions = measure.regionprops(labels, image)
+    assert [region.label for region in regions] == table.index.tolist()
+    assert [region.intensity_mean for region in regions] == pytest.approx(
+        table.mean_intensity, abs=1e-3
+    )
+
+
+def test_the_table_has_the_measures_of_the_polygons():
+    found = ac.objects(lettering("B8", 40)).with_columns(area=np.arange(6), pair=np.ones((6, 2)))
+    table = found.table()
+    for k in range(2):
+        polygon = shapely.Polygon(found[k], list(found[found.parents == k]))
+        row = [
+            table[heading][k]
+            for heading in ("area_", "x", "y", "perimeter", "holes", "area", "pair-1")
+        ]
+        assert row == pytest.approx(
+            [polygon.area, *polygon.centroid.coords[0], polygon.exterior.length, 2, k, 1]
+        )
+    assert len(found.to_pandas(holes=True)) == 6 and found[:0].to_pandas().empty
+
+
+def test_a_search_for_spots_finds_the_small_objects_alone():
+    shape, radii = (300, 300), (2, 5, 11, 60)
+    scene = sum(
+        blurred_disks(shape, [(20 + 3.2 * r, 20 + 3 * r + 9 * k)], r, blur=1)
+        for k, r in enumerate(radii)
+    )
+    checked = check_image(photographed(40 + 100 * scene, 2))
+    pyramid = build_pyramid(Octave(checked.counts, checked.valid_pixels), 1)
+    assert diameters(find_objects(checked, pyramid, largest=30)) == pytest.approx(
+        [4, 10, 22], abs=0.7
+    )
+
+
+@pytest.mark.parametrize("wrong", [{"polarity": "white"}, {"separate": "yes"}, {"epsilon": 0}])
+def test_a_wrong_argument_is_named(wrong):
+    with pytest.raises(ValueError, match=next(iter(wrong))):
+        ac.objects(np.zeros((9, 9)), **wrong)
+
+
+def test_loops_are_the_level_lines_and_their_gradient_follows_maxwells_law():
+    noise = ndimage.gaussian_filter(np.random.default_rng(0).normal(size=(200, 200)), 2)
+    plane, level = np.pad(noise, 1, constant_values=-1).astype(np.float32), 0.05 + 1e-12
+    y, x = np.nonzero((plane[:, :-1] > level) != (plane[:, 1:] > level))
+    loops = measure_loops(plane, 2 * (y * 202 + x), np.full(len(x), level), 1, np.zeros(len(x)))
+    loops = loops[loops["points"] > 0]
+    lines = ac.level_lines(plane.astype(float), levels=[level])
+    assert np.sort(abs(loops["area"])) == pytest.approx(np.sort(lines.areas), rel=0.01, abs=0.3)
+    points = draw_loops(plane, loops)[0]
+    values = ndimage.map_coordinates(plane, [points.imag, points.real], order=1)
+    assert values == pytest.approx(level, abs=1e-6)
+
+    plane = noise.astype(np.float32)
+    y, x = np.nonzero((plane[:, :-1] > level) != (plane[:, 1:] > level))
+    loops = measure_loops(plane, 2 * (y * 200 + x), np.full(len(x), level), 1, np.zeros(len(x)))
+    mean = loops["flux"].sum() / loops["length"].sum()
+    assert mean / np.diff(noise).std() == pytest.approx(MAXWELL_MEAN, rel=0.06)
+
+
+def test_crossings_are_those_that_shapely_finds():
+    random = np.random.default_rng(0)
+    loops = [20 + random.normal(0, 2, (30, 2)).cumsum(axis=0).clip(-19, 19) for _ in range(3)]
+    loops = [np.vstack([loop, loop[:1]]) + random.uniform(0, 0.1) for loop in loops]
+    steps = [
+        (31 * j + k, shapely.LineString(loop[k : k + 2]))
+        for j, loop in enumerate(loops)
+        for k in range(30)
+    ]
+    expected = np.zeros((3, 31), bool)
+    for (j, one), (k, other) in itertools.combinations(steps, 2):
+        expected.flat[[j, j + 1, k, k + 1]] |= one.crosses(other)
+    expected[:, 0] = expected[:, -1] = expected[:, 0] | expected[:, -1]
+    crossed = crossed_points(as_complex(np.vstack(loops)), offsets_of([31] * 3), (40, 40))
+    assert 10 < expected.sum() < 90 and np.array_equal(crossed, expected.ravel())
