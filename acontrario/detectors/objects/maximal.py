@@ -38,6 +38,7 @@ class _Contest(NamedTuple):
     standing: Booleans
     victors: Integers  # the loop that replaced each, or -1
     merits: Floats
+    areas: Floats
     lengths: Floats
     shared: Floats  # scratch: the length that each has in common with the challenger
     rivals: Integers
@@ -99,7 +100,7 @@ def _challenge(
                 contest.rivals[kept] = rival
                 share = contest.shared[rival] * contest.lengths[own] / contest.lengths[rival]
                 against, kept = (
-                    against + contest.merits[rival] * min(share / WHOLLY_SHARED, 1.0),
+                    against + contest.merits[rival] * weight,
                     kept + 1,
                 )
             contest.shared[rival] = 0
@@ -139,6 +140,7 @@ def add_octave(finer: Curves | None, octave: Octave, null: NullModel, loops: Arr
         np.zeros(total, bool),
         np.full(total, -1),
         np.append(finer.merits if finer else [], merits),
+        np.append(finer.areas if finer else [], scale**2 * loops["area"]),
         np.append(finer.seen if finer else [], scale * lengths),
         np.zeros(total),
         np.empty(total + 1, np.int64),

@@ -11,6 +11,7 @@ from ...topographic_map.loops import measure_loops
 from .null_model import NullModel, usual_gradient
 
 FAINTEST_STRETCH = 1 / 8  # of the rise at its seed: a line that stays fainter has left that edge
+LEVEL_STEP = 0.8  # of the rise at a seed, at most
 FEWEST_POINTS = 7  # of a loop around two pixels: one pixel alone may be a fault of the sensor
 LEAST_DEPTH = 2.0  # px from the rim, on average: a scan or a sensor often has a thinner fringe
 LEAST_SHARE_SEEN = 0.2  # of an outline, if the rest runs along the border or missing pixels
@@ -20,25 +21,27 @@ LEAST_SHARE_SEEN = 0.2  # of an outline, if the rest runs along the border or mi
 def _find_seeds(
     plane: Array, least: float, widest: float, start: int, stop: int
 ) -> tuple[Integers, Floats]:
-    """The edges that are steepest along their row, and steeper than across it, with their rises.
+    """The edges that are steepest within 3 px of their row, and steeper than across it, with their rises.
 
     Under a finite `widest`, an edge must follow one of the other sense that closely.
     """
     height, width = plane.shape
     seeds, rises = np.empty((stop - start) * width, np.int64), np.empty((stop - start) * width)
-    steps, peaks, count = np.zeros(width + 1, np.float32), np.empty(width - 1, np.bool_), 0
+    steps, peaks, count = np.zeros(width + 5, np.float32), np.empty(width - 1, np.bool_), 0
     for y in range(start, stop):
         row, above, below = plane[y], plane[max(y - 1, 0)], plane[min(y + 1, height - 1)]
         for x in range(width - 1):
-            steps[x + 1] = row[x + 1] - row[x]
+            steps[x + 3] = row[x + 1] - row[x]
         for x in range(width - 1):
-            step, across = steps[x + 1], (below[x] + below[x + 1]) - (above[x] + above[x + 1])
-            beaten = (steps[x] * step > step * step) | (steps[x + 2] * step > step * step)
+            step, across = steps[x + 3], (below[x] + below[x + 1]) - (above[x] + above[x + 1])
+            beaten = False
+            for k in range(7):
+                beaten |= steps[x + k] * step > step * step
             peaks[x] = (abs(step) > least) & ~beaten & ~(abs(across) > 4 * abs(step))
         last_rise = last_fall = -math.inf
         for x in range(width - 1):
             if peaks[x]:
-                rise = steps[x + 1]
+                rise = steps[x + 3]
                 seeds[count], rises[count] = 2 * (y * width + x), rise
                 count += x - (last_fall if rise > 0 else last_rise) <= widest
                 last_rise, last_fall = (x, last_fall) if rise > 0 else (last_rise, x)
@@ -55,14 +58,14 @@ def _seeds_and_rises(plane: Array, least: float, widest: float) -> tuple[Integer
 
 
 def _levels_for(plane: Array, seeds: Integers, rises: Floats) -> Floats:
-    """For each seed, a round level within a quarter of its rise from its middle: many then share a line.
+    """For each seed, a round level near its middle, so that many seeds share a line.
 
     Levels are counted from the ground in steps just under a power of two. So the middle of a 1-bit
     edge falls on the object's side, and an object's pixels that touch at a corner are joined.
     """
     sample = np.sort(plane[:: len(plane) // 32 + 1, :: plane.shape[1] // 32 + 1], axis=None)
     ground = float(np.nan_to_num(sample[np.count_nonzero(sample == sample) // 2]))
-    steps = np.ldexp(63 / 128, np.frexp(rises / 2)[1])
+    steps = np.ldexp(63 / 128, np.frexp(rises * LEVEL_STEP)[1])
     middles = plane.reshape(-1)[seeds >> 1] + rises / 2 - ground
     levels = (ground + np.rint(middles / steps) * steps).astype(np.float32)
     return (

@@ -7,6 +7,7 @@ import numpy as np
 from ..._compute.arrays import Array, Booleans, Complexes, Floats, Integers, as_complex, as_pairs
 from ..._compute.jit import kernel, subkernel
 from ...geometry.crossings import crossed_points
+from ...geometry.polygons import owners_of
 from ...image.profiles import interpolate
 from ...image.pyramid import Octave
 from ...results.curves import Curves
@@ -160,7 +161,8 @@ def _place(
 def place_outlines(outlines: Curves, pyramid: list[Octave]) -> Curves:
     """The outlines without the bias of their level and of blur, with their `blurs` in the image's pixels.
 
-    Where that would make outlines cross, they stay on their level lines, which never do.
+    Where that would make outlines cross, they stay on their level lines. Those can still cross if
+    they are of different octaves, and the coarser is then dropped.
     """
     lines, blurs = as_complex(outlines.points), outlines.blurs.copy()
     points, jitters = lines.copy(), outlines.deviations / outlines.gradients
@@ -171,6 +173,12 @@ def place_outlines(outlines: Curves, pyramid: list[Octave]) -> Curves:
     shape = pyramid[0].plane.shape
     for axis, size in zip((points.imag, points.real), shape, strict=True):
         np.clip(axis, -0.5, size - 0.5, out=axis)
-    while (crossed := crossed_points(points, outlines.offsets, shape) & (points != lines)).any():
-        points[crossed] = lines[crossed]
-    return outlines._replace(points=as_pairs(points), blurs=blurs)
+    owners, sound = owners_of(outlines.offsets), np.ones(len(outlines), bool)
+    while (crossed := crossed_points(points, outlines.offsets, sound, shape)).any():
+        if (crossed & (points != lines)).any():
+            points[crossed] = lines[crossed]
+        else:
+            culprits = owners[crossed]
+            sound[culprits[outlines.scales[culprits] == outlines.scales[culprits].max()]] = False
+    placed = outlines._replace(points=as_pairs(points), blurs=blurs)
+    return placed if sound.all() else placed[sound]
