@@ -5,6 +5,7 @@ estimates of the segments around it are taken to be too high by about as much. E
 what to test: every arc returned has passed Algorithm 2.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -70,6 +71,31 @@ class Estimates(NamedTuple):
     tried: Integers  # by first point: how far the first sweep looked
     errors: Array  # by last point: a bound on z less its estimate, less `drift` per first point
     screened: Integers  # from one start: what `_screen` gave for each group of ends
+
+
+@subkernel
+def _z_wanted(search: Search, tuning: Tuning, length: float) -> float:
+    """The z that a segment needs, and more if it is short."""
+    return z_needed_at(search, length) + tuning.short_cost * (search.minimal_length / length) ** 2
+
+
+@subkernel
+def _sum_wanted(search: Search, tuning: Tuning, length: float) -> float:
+    return (_z_wanted(search, tuning, length) - tuning.margin) * math.sqrt(length)
+
+
+@subkernel
+def _line_under_sums(
+    search: Search, tuning: Tuning, shortest: float, longest: float
+) -> tuple[float, float]:
+    """The slope and intercept of a line under the sum that segments of these lengths need."""
+    rise = _sum_wanted(search, tuning, longest) - _sum_wanted(search, tuning, shortest)
+    slope, least = rise / (longest - shortest), math.inf
+    # That sum is concave beyond a few minimal lengths, so it can sag under its chord only before.
+    for factor in (1.0, 1.3, 1.7, 2.3, 3.0):
+        length = min(factor * shortest, longest)
+        least = min(least, _sum_wanted(search, tuning, length) - slope * length)
+    return slope, least
 
 
 @subkernel
@@ -195,9 +221,7 @@ def _search_curve(
         known.points[1, k] = known.middles[1, 2 * k] = known.middles[1, 2 * k + 1] = point.imag
         known.tried[k] = 0
     for steps in range(spans.fewest, spans.most + 1):
-        length = steps * spacing
-        cost = tuning.short_cost * (search.minimal_length / length) ** 2
-        known.z_needed[steps] = z_needed_at(search, length) + cost
+        known.z_needed[steps] = _z_wanted(search, tuning, steps * spacing)
     for second in (False, True):
         if not _sweep(search, curve, known, tuning, spans, second):
             break
@@ -225,13 +249,8 @@ def _search_curves(
         chosen = tuning if spacing <= SPARSE_SPACING else UNLIMITED
         stretch = max(1.0, 4 * minimal / FIRST_SPAN) / min(spacing, 1.0)
         fewest, most = max(int(shortest / spacing), 1), min(int(LONGEST_SPAN * stretch), size - 1)
-        # The sum that a segment needs is concave in its length, so that its chord is a lower bound.
-        longest = max(most * spacing, shortest + 1)
-        margin = chosen.margin - chosen.short_cost * (minimal / longest) ** 2
-        low = (z_needed_at(search, shortest) - margin) * np.sqrt(shortest)
-        high = (z_needed_at(search, longest) - margin) * np.sqrt(longest)
-        slope = (high - low) / (longest - shortest)
-        if _mark_promising(known, total, fewest, slope, low - slope * shortest):
+        slope, least = _line_under_sums(search, chosen, shortest, max(most * spacing, shortest + 1))
+        if _mark_promising(known, total, fewest, slope, least):
             spans = Spans(fewest, min(int(FIRST_SPAN * stretch), most), most)
             _search_curve(search, lay_out(search, number, own, True), known, chosen, spacing, spans)
 
