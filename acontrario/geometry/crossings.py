@@ -22,7 +22,7 @@ def _cells(one: float, other: float) -> range:
 
 @kernel
 def crossed_points(points: Complexes, offsets: Integers, chosen: Booleans, shape: tuple[int, int]) -> Booleans:
-    """True at both ends of each step of the chosen loops that crosses another, within an image."""
+    """True at both ends of each step of the chosen loops that crosses another, in an image."""
     entries = 0
     for loop in range(len(offsets) - 1):
         for k in range(offsets[loop], offsets[loop + 1] - 1):

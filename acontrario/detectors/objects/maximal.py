@@ -24,7 +24,7 @@ from .edges import inward, measure_edges
 from .null_model import NullModel, usual_gradient
 
 LEAST_SHARED = 0.25  # of the shorter of two loops, for them to be rivals
-WHOLLY_SHARED = 0.75  # of a rival, for all of its merit to count
+WHOLLY_SHARED = 0.75  # of a smaller rival, for all of its merit to count
 # Merit grows with this power of the scale, or the wiggles that noise makes would favour the finest line.
 COARSE_BONUS = 0.1
 STEP = 0.7  # px along a normal, so that no diagonal line is stepped over
@@ -99,10 +99,9 @@ def _challenge(
             if contest.shared[rival] >= LEAST_SHARED * shorter:
                 contest.rivals[kept] = rival
                 share = contest.shared[rival] * contest.lengths[own] / contest.lengths[rival]
-                against, kept = (
-                    against + contest.merits[rival] * weight,
-                    kept + 1,
-                )
+                is_part = contest.areas[rival] <= contest.areas[own]
+                weight = min(share / WHOLLY_SHARED, 1.0) if is_part else 1.0
+                against, kept = against + weight * contest.merits[rival], kept + 1
             contest.shared[rival] = 0
         if contest.merits[own] > against:
             contest.standing[own] = True
