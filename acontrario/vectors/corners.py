@@ -108,11 +108,12 @@ def vertex_of(
         is_corner &= min(before.length, after.length) * turn >= 3 * chain.tolerance
     # The curve passes inside the vertex, at no more than this from the nearer side.
     depth = (0.5 + chain.blur if chain.blur else 0) * math.sin(turn / 2) + 2 * chain.scatter
+    longer = max(before.length, after.length)
     is_corner &= (
         turn <= GREATEST_TURN
         and dot(vertex - left, arriving) > -1e-6 * chain.span
         and dot(right - vertex, leaving) > -1e-6 * chain.span
-        and norm(vertex - apex) <= min(before.length, after.length)
+        and norm(vertex - apex) <= min(before.length, after.length, longer / 3)
         and norm(vertex - apex) <= depth / math.cos(turn / 2) + chain.span / 2
     )
     for step in range((after.first - before.last) % (len(points) - 1) + 1):
@@ -126,8 +127,18 @@ def vertex_of(
 
 
 @subkernel
-def is_sure_corner(chain: Chain, before: Side, after: Side, cut: int) -> bool:
-    """Whether the curve turns so much between two sides that it has a corner, wherever they meet."""
-    points = chain.points
-    turn = (points[after.first] - points[cut]) * (points[cut] - points[before.last]).conjugate()
-    return abs(math.atan2(turn.imag, turn.real)) >= SURE_TURN
+def guess_vertex(
+    chain: Chain, before: Side, after: Side, cut: int
+) -> tuple[complex, complex, complex]:
+    """As `vertex_of`, from the blur alone, where the curve turns too much to have no corner."""
+    left, apex, right = chain.points[before.last], chain.points[cut], chain.points[after.first]
+    arriving, leaving = (
+        (apex - left) * (1 / norm(apex - left)),
+        (right - apex) * (1 / norm(right - apex)),
+    )
+    turn = np.arccos(dot(arriving, leaving))
+    if not turn >= SURE_TURN:
+        return NOWHERE, left, right
+    is_loop = chain.points[0] == chain.points[-1]
+    retreat = chain.blur * min(0.7 * math.tan(turn / 2), 2.0) if is_loop else 0.0
+    return apex + (arriving - leaving) * (retreat / norm(arriving - leaving)), left, right

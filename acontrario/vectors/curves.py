@@ -94,7 +94,6 @@ def settings_of(curves: Curves, tolerance: float, blur: float | None, is_contour
     elif isinstance(curves, Objects) and "blurs" in curves.columns:
         # Their outlines are corrected for blur, which leaves corners about half its variance.
         blurs = np.fmax(curves.blurs / np.sqrt(2), STAIRS_BLUR, dtype=float)
-        is_stairs |= curves.blurs == 0
     else:
         blurs = np.where(is_stairs, STAIRS_BLUR, CONTOUR_BLUR if is_contour else BLUR)
     # A loop keeps its form however small it is: a circle gets a quarter of its radius at most.

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from .._compute.arrays import Complexes, Integers
-from .._compute.jit import kernel, subkernel
+from .._compute.arrays import Array, Complexes, Integers
+from .._compute.jit import integer, kernel, subkernel
 from .circles import NOWHERE, Circle, distance, norm, normal, passes_within, project
-from .corners import is_sure_corner, mark_sharp_points, vertex_of
+from .corners import guess_vertex, mark_sharp_points, vertex_of
 from .fillets import end_of_line, fillet_between
 from .sides import Chain, Side, chain_of, cut_into_sides, fit, index_at, nearest, side_between
 
@@ -74,6 +74,8 @@ def _join_sides(chain: Chain, closed: bool) -> tuple[Complexes, Complexes, bool]
         cut = (before.stop + (after.start - before.stop) % period // 2) % period
         vertex, left, right = vertex_of(chain, before, after, cut)
         vertex = NOWHERE if before.is_fillet or after.is_fillet else vertex
+        if chain.is_sharp[cut] and vertex != vertex:
+            vertex, left, right = guess_vertex(chain, before, after, cut)
         if not chain.blur and (chain.is_sharp[cut] or vertex == vertex):
             if not chain.is_sharp[cut]:
                 cut = nearest(points, vertex, before.last, after.first)
@@ -82,8 +84,6 @@ def _join_sides(chain: Chain, closed: bool) -> tuple[Complexes, Complexes, bool]
             joints[cut] = vertex = vertex + SHORTFALL * (points[cut] - vertex)
             _straighten(shape, cut, (cut - before.last) % period, -1, vertex, left)
             _straighten(shape, cut, (after.first - cut) % period, 1, vertex, right)
-        elif chain.is_sharp[cut] and is_sure_corner(chain, before, after, cut):
-            joints[cut] = points[cut]
         elif chain.is_sharp[cut]:
             chain.is_sharp[cut] = all_hold = False
         else:
@@ -122,12 +122,12 @@ def _start_of_longest_side(chain: Chain) -> int:
 
 
 @kernel
-def _from(start: int, size: int) -> Integers:
-    """The points of a loop of `size` points, the first of which is repeated, in turn from `start`."""
-    order = np.empty(size, np.int64)
-    for k in range(size):
-        order[k] = (start + k) % (size - 1)
-    return order
+def _from(start: int, loop: Array) -> Array:
+    """The values around a loop, which repeats its first, in turn from `start`."""
+    turned = loop.copy()
+    for k in range(len(loop)):
+        turned[k] = loop[(start + k) % (len(loop) - 1)]
+    return turned
 
 
 @kernel
@@ -148,26 +148,25 @@ def find_joints(
         if closed:
             start = int(np.argmax(chain.is_sharp))
             if not chain.is_sharp[start]:
-                circle = fit(chain, 0, size - 1)[1]
+                circle = fit(chain, integer(0), size - 1)[1]
                 shape, joints = points.copy(), np.full(size, NOWHERE)
                 if is_stairs:
-                    _level_stairs(shape, 0, size - 1, circle)
+                    _level_stairs(shape, integer(0), size - 1, circle)
                     shape[-1] = shape[0]
                 if passes_within(circle, shape, 0.5 * tolerance if is_stairs else tolerance):
                     for k in (0, size >> 1, size - 1):
                         joints[k] = project(circle, shape[k])
                     return shape, joints, np.arange(size)
                 start = _start_of_longest_side(chain)
-            turn = _from(start, size)
-            order = order[turn]
-            chain = chain_of(chain.points[turn], chain.is_sharp[turn], tolerance, blur, is_stairs)
+            order, is_sharp = _from(start, order), _from(start, chain.is_sharp)
+            chain = chain_of(_from(start, chain.points), is_sharp, tolerance, blur, is_stairs)
             chain.is_sharp[-1] = False
         shape, joints, all_hold = _join_sides(chain, closed)
         if all_hold:
             break
     if not closed:
         return shape, joints, order
-    turn = _from(_first_joint(joints), size)
-    shape, joints = shape[turn], joints[turn]
+    start = _first_joint(joints)
+    shape, joints = _from(start, shape), _from(start, joints)
     joints[0] = joints[-1] = joints[0] if joints[0] == joints[0] else shape[0]
-    return shape, joints, order[turn]
+    return shape, joints, _from(start, order)

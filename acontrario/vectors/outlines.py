@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .._compute.arrays import Complexes, Floats, as_complex, as_pairs, offsets_of, ranges
+from .._compute.arrays import Complexes, Floats, Integers, as_complex, as_pairs, offsets_of, ranges
 from ..geometry.crossings import crossed_points
 from ..geometry.polygons import owners_of
 from ..results.curves import Curves
@@ -15,8 +15,8 @@ ATTEMPTS = 6  # the last of which keeps the whole outline as it is
 LARGEST_GRID = 8000  # steps across, in the search for crossings
 
 
-def _crossings(chords: Curves, step: float) -> Floats:
-    """Points within a step of each place where loops cross."""
+def _crossings(chords: Curves, step: float) -> tuple[Floats, Integers]:
+    """Points within a step of each place where loops cross, and the loop that each is on."""
     starts = as_complex(chords.points)
     moves: Complexes = np.diff(starts, append=0)
     moves[chords.offsets[1:] - 1] = 0
@@ -26,15 +26,25 @@ def _crossings(chords: Curves, step: float) -> Floats:
     cells = (points - points.min(axis=0)) / step
     width, height = np.ceil(cells.max(axis=0) + 1).astype(int).tolist()
     offsets = offsets_of(counts)[chords.offsets]
-    return points[crossed_points(as_complex(cells), offsets, (height, width))]
+    crossed = crossed_points(as_complex(cells), offsets, (height, width))
+    # A loop that doubles back along the image's border touches itself without crossing.
+    previous = np.roll(moves, 1)
+    previous[chords.offsets[:-1]] = moves[chords.offsets[1:] - 2]
+    turns = moves * previous.conj()
+    crossed[offsets_of(counts)[:-1]] |= (turns.real < 0) & (abs(turns.imag) < 1e-9)
+    return points[crossed], owners_of(offsets)[crossed]
 
 
 def fit_objects(objects: Objects, settings: Settings, tolerance: float, workers: int) -> Curves:
     """`fit_curves`, with the outlines kept as they are around any place where they would cross."""
+    from scipy.spatial import KDTree
+
     pinned, owners = np.zeros(len(objects.points), bool), owners_of(objects.offsets)
     fitted = fit_curves(objects, settings, pinned, workers)
     if not objects.areas.any():
         return fitted
+    is_in_object = objects.is_hole & (objects.parents >= 0)
+    shapes = np.where(is_in_object, objects.parents, np.arange(len(objects)))
     step = max(2 * tolerance, np.ptp(objects.points) / LARGEST_GRID)
     for attempt in range(ATTEMPTS):
         chords = fitted.polylines(tolerance=tolerance / 50)  # as an export will hold them
@@ -42,13 +52,13 @@ def fit_objects(objects: Objects, settings: Settings, tolerance: float, workers:
         settings.tolerances[is_wrong] /= 2
         if attempt:  # the corners had one more chance
             settings.blurs[is_wrong], settings.is_stairs[is_wrong] = 0, False
-        if len(crossings := _crossings(chords, step)):
-            from scipy.spatial import KDTree
-
-            reach = step * 1.6**attempt
-            is_near = KDTree(crossings).query(objects.points, distance_upper_bound=reach)[0] < reach
-            pinned |= is_near
-            is_wrong[owners[is_near]] = True
+        # Two objects may overlap a little, so each is looked at again with its holes alone.
+        for shape in np.unique(shapes[_crossings(chords, step)[1]]):
+            outlines = np.flatnonzero(shapes == shape)
+            if len(crossings := _crossings(chords[outlines], step)[0]):
+                rows = ranges(objects.offsets[outlines], objects.point_counts[outlines])
+                near = rows[KDTree(crossings).query(objects.points[rows])[0] < step * 1.6**attempt]
+                pinned[near] = is_wrong[owners[near]] = True
         if not is_wrong.any():
             break
         if attempt == ATTEMPTS - 1:

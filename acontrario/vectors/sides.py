@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._compute.arrays import Booleans, Complexes, Floats, Integers
-from .._compute.jit import kernel, subkernel
+from .._compute.arrays import Booleans, Complexes, Floats
+from .._compute.jit import integer, kernel, subkernel
 from .circles import (
     NO_POINTS,
     Circle,
@@ -202,11 +202,13 @@ def _at_crossing(chain: Chain, start: int, cut: int, stop: int) -> int:
 
 
 @kernel
-def cut_into_sides(chain: Chain) -> Integers:
+def cut_into_sides(chain: Chain) -> list[int]:
     """The first point of each side, and the last point of all. Every sharp point is among them."""
-    is_cut, start = chain.is_sharp.copy(), 0
+    is_cut, start = chain.is_sharp.copy(), integer(0)
     is_cut[0] = is_cut[-1] = True
-    for stop in np.flatnonzero(is_cut)[1:]:
+    for stop in range(1, len(is_cut)):
+        if not is_cut[stop]:
+            continue
         if not _is_one_side(chain, start, stop):
             cuts, end = _cheapest_cuts(chain, *_trimmed(chain, start, stop)), stop
             cuts.append(start)
@@ -216,4 +218,4 @@ def cut_into_sides(chain: Chain) -> Integers:
                     end = _at_crossing(chain, cuts[k + 1], cuts[k], end)
                     is_cut[end] = True
         start = stop
-    return np.flatnonzero(is_cut)
+    return [k for k in range(len(is_cut)) if is_cut[k]]
