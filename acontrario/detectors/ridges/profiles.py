@@ -45,6 +45,7 @@ def _read_pixels(plane: Array, zoom: float, sign: float, points: Array, samples:
         point, normal = points[k]["point"], 1j * points[k]["tangent"]
         x, y = (point.real + 0.5) * zoom - 0.5, (point.imag + 0.5) * zoom - 0.5
         spacing = 2 * SPAN / ACROSS * points[k]["sigma"] * zoom
+        spacing *= 1 + 0.5 * min(abs(points[k]["imbalance"]), 1.0)
         for j in range(ACROSS):
             distance = (j - ACROSS / 2 + (k + 0.5) / len(points)) * spacing
             column, row = np.rint(x + distance * normal.real), np.rint(y + distance * normal.imag)
@@ -105,9 +106,10 @@ def _linearize(
         weight = variance / (deviation * sigma) ** 2
         system[i, i] += weight
         system[i, RESIDUAL] += weight * (usual * sigma - bar[i])
-    explained = 0.0
+    # A side may have no pixel, so a step may not change the three levels by more than their range.
+    damping, explained = variance / (rise * rise + fall * fall + variance), 0.0
     for i in range(BLUR):
-        system[i, i] = 1 / (system[i, i] + 0.002 * (i <= FALL))  # a side may have no pixel
+        system[i, i] = 1 / (system[i, i] + damping * (i <= FALL))
         explained += system[i, RESIDUAL] ** 2 * system[i, i]
         for row in range(i + 1, RESIDUAL):
             factor = system[i, row] * system[i, i]
@@ -203,7 +205,7 @@ def _fit_bars(
             for k in range(size):
                 moved += _improve(systems[k], change, sigmas[k], bars[first + k]) / size
             blur += change
-            is_noise = explained + pull * change < size / 2
+            is_noise = explained < size and pull * change < 1  # χ² would hardly fall
             if iteration > 0 and (moved < SETTLED or is_noise):
                 break
 

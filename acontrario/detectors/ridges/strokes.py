@@ -142,7 +142,11 @@ def cut_paths(
     _climb_to_crest(read, points, offsets)
     left, crests, right = read_across(read, points, np.array([-SIDE, 0, SIDE]), FINER).T
     points["height"] = np.nan_to_num(crests - np.maximum(left, right))
-    rows = np.array([crests, points["height"], crests - (left + right) / 2, points["gain"]])
+    contrasts = crests - (left + right) / 2
+    points["imbalance"] = np.nan_to_num(
+        (right - left) / (2 * abs(contrasts) + abs(right - left) / 4 + 1e-9)
+    )
+    rows = np.array([crests, points["height"], contrasts, points["gain"]])
     gaps = _find_gaps(rows, offsets, noise, branch_cost)
     gaps |= _find_gaps(rows[:, ::-1].copy(), offsets[-1] - offsets[::-1], noise, branch_cost)[::-1]
     is_explained = (steps["explained"][:, None] >> np.arange(POINTS_PER_STEP) & 1).ravel() > 0
