@@ -8,12 +8,11 @@
 FOLDER holds `vessels/{images,labels,masks}`, the green channel of DRIVE (Staal et al., 2004), and
 `cracks/{images,labels}`, from CrackForest (Shi et al., 2016), with the same stem for an image and its
 labels. Every other image, from the first, was used in the design, and the rest were held out.
-Steger's method is the package `ridge-detector`. Times are of the processor, on one thread.
+Steger's method is the package `ridge-detector`. Times are on one thread.
 """
 
 import argparse
 import itertools
-import time
 import tracemalloc
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -26,7 +25,7 @@ from ridge_detector import RidgeDetector
 from scipy import ndimage
 from skimage.filters import apply_hysteresis_threshold, sato
 from skimage.morphology import disk, skeletonize
-from timing import print_table
+from timing import print_table, race
 
 import acontrario as ac
 from acontrario._compute.arrays import Array, Booleans, Floats
@@ -35,7 +34,7 @@ from acontrario.lab import scenes
 
 TOLERANCES = {"vessels": 2, "cracks": 3}  # in pixels
 RIM = 6  # pixels of the field of view that do not count
-SATO_THRESHOLDS = (1, 1.4, 2, 2.8, 4, 5.6, 8)
+SATO_THRESHOLDS = (2, 2.8, 4, 5.6, 8, 11, 16, 22)
 STEGER_CONTRASTS = (5, 10, 20)
 
 ours = partial(ac.ridges, polarity="dark", workers=1)
@@ -96,15 +95,6 @@ def steger(image: Array, widths: list[float], contrast: float) -> ac.Curves:
     return lines.with_columns(widths=np.concatenate([[], *sides]))
 
 
-def processor_time(function: Callable[[], Any], rounds: int) -> float:
-    best = np.inf
-    for _ in range(rounds):
-        start = time.process_time()
-        function()
-        best = min(best, time.process_time() - start)
-    return best
-
-
 def scores(sets: dict[str, list[Case]], with_steger: bool) -> Iterator[list[str]]:
     for name, cases in sets.items():
         responses = [sato_response(case.image) for case in cases]
@@ -127,10 +117,11 @@ def scores(sets: dict[str, list[Case]], with_steger: bool) -> Iterator[list[str]
 
 def times(images: dict[str, list[Array]], rounds: int) -> Iterator[list[str]]:
     for name, group in images.items():
-        own, peer = (
-            sum(processor_time(partial(method, image), rounds) for image in group) / len(group)
-            for method in (ours, sato_lines)
-        )
+        races = [
+            race({"own": partial(ours, each), "peer": partial(sato_lines, each)}, rounds)
+            for each in group
+        ]
+        own, peer = (np.mean([each[key] for each in races]) for key in ("own", "peer"))
         tracemalloc.start()
         ours(group[0])
         peak = tracemalloc.get_traced_memory()[1] / group[0].size

@@ -86,7 +86,8 @@ def ridges_in_pyramid(
 ) -> Curves:
     """`ridges` on a checked image and its pyramid, without the octaves for lines above `widest` px."""
     pyramid = _choose_octaves(pyramid, widest, workers)
-    signs, (space, seeds) = SIGNS[polarity], build_scale_space(pyramid, workers)
+    signs = SIGNS[polarity]
+    space, seeds = build_scale_space(pyramid, signs, workers)
     tests = count_tests(2 * sum(octave.valid_pixels for octave in pyramid), len(signs))
     needed = needed_score(tests, epsilon)
     networks = map_chunks(

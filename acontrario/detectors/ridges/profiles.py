@@ -74,6 +74,27 @@ def _first_guess(samples: Floats, sigma: float, bar: Floats) -> None:
 
 
 @subkernel
+def _multiply(rows: Floats, system: Floats) -> None:
+    """The upper triangle of rowsᵀ rows, seven sums at a time, since scalars stay in registers."""
+    for i in range(4):
+        # Row i has 7 - i entries, and row 7 - i has the other i.
+        a = b = c = d = e = f = g = 0.0
+        for k in range(len(rows)):
+            row, upper, lower = rows[k], rows[k, i], rows[k, 7 - i]
+            a, b, c, d = (
+                a + upper * row[6],
+                b + upper * row[5],
+                c + upper * row[4],
+                d + upper * row[3],
+            )
+            e += upper * row[2] if i < 3 else lower * row[4]
+            f += upper * row[1] if i < 2 else lower * row[5]
+            g += upper * row[0] if i < 1 else lower * row[6]
+        for j, total in enumerate((a, b, c, d, e, f, g)):
+            system[(i, 6 - j) if j < 7 - i else (7 - i, j)] = total
+
+
+@subkernel
 def _linearize(
     samples: Floats, sigma: float, blur: float, bar: Floats, rows: Floats, system: Floats
 ) -> float:
@@ -92,15 +113,7 @@ def _linearize(
         rows[k, CENTRE], rows[k, HALF] = falling - rising, falling + rising
         rows[k, BLUR] = falling * second - rising * first
         rows[k, RESIDUAL] = samples[k, 1] - (base + rise * risen - fall * fallen)
-    for i in range(7):
-        a = b = c = d = e = f = g = 0.0  # as scalars, these stay in registers
-        for k in range(len(samples)):
-            own = rows[k, i]
-            a, b, c = a + own * rows[k, 0], b + own * rows[k, 1], c + own * rows[k, 2]
-            d, e, f = d + own * rows[k, 3], e + own * rows[k, 4], f + own * rows[k, 5]
-            g += own * rows[k, 6]
-        for j, total in enumerate((a, b, c, d, e, f, g)):
-            system[i, j] = total
+    _multiply(rows[: len(samples)], system)
     variance = system[RESIDUAL, RESIDUAL] / max(len(samples), 1) + 0.01
     for i, (usual, deviation) in ((CENTRE, USUAL_CENTRE), (HALF, USUAL_HALF)):
         weight = variance / (deviation * sigma) ** 2
@@ -176,7 +189,7 @@ def _fit_bars(
     shifts: Floats,
 ) -> None:
     """Fit a bar to each block. The bars from the first to the last of each span share one blur."""
-    rows, sums = np.empty((2 * BLOCK * ACROSS, 8)), np.empty((2 * BLOCK, 2))
+    rows, sums = np.zeros((2 * BLOCK * ACROSS, 8)), np.empty((2 * BLOCK, 2))
     for span in range(len(spans)):
         first, size = spans[span, 0], spans[span, 1] - spans[span, 0] + 1
         samples, systems = np.empty((size, len(rows), 3)), np.empty((size, 7, 7))

@@ -169,7 +169,14 @@ def _pool_cells(cells: Array, factor: float, spreads: Floats) -> None:
 
 @kernel
 def _list_seeds(
-    space: ScaleSpace, index: int, plane: Array, larger: Array, least: float, start: int, stop: int
+    space: ScaleSpace,
+    index: int,
+    plane: Array,
+    larger: Array,
+    least: float,
+    unwanted: float,
+    start: int,
+    stop: int,
 ) -> Array:
     """The steps at the pixels of some rows where the curvature peaks above `least` spreads."""
     level, (height, width) = space.levels[index], plane.shape
@@ -192,6 +199,8 @@ def _list_seeds(
                 continue
             mean, stretch, twist = _hessian(plane[y - 1], plane[y], plane[y + 1], x)
             sign, middle = (1.0 if mean < 0 else -1.0), complex(x + 1, y)
+            if sign == unwanted:
+                continue
             angle = math.atan2(sign * twist, sign * stretch) / 2
             heading = round(angle * DIRECTIONS / math.tau) % DIRECTIONS
             contrast, tilt = step_contrast(space.values, level, middle, heading)
@@ -223,7 +232,7 @@ def _step_noise(sigma: float, noise_blur: float) -> tuple[float, float]:
 
 
 def _measure_level(
-    space: ScaleSpace, index: int, plane: Array, noise_blur: float, workers: int
+    space: ScaleSpace, index: int, plane: Array, noise_blur: float, unwanted: float, workers: int
 ) -> Array:
     """Fill in the noise of a level, and return its seeds."""
     level, larger = space.levels[index], np.zeros(plane.shape, np.float32)
@@ -234,13 +243,15 @@ def _measure_level(
     ratio, level["weight"] = _step_noise(float(level["sigma"] * level["zoom"]), noise_blur)
     _pool_cells(cells, ratio / MEAN_SMALLER_CURVATURE, space.spreads[level["cell_start"] :])
     arguments, bands = (
-        (space, index, plane, larger, SEED_Z / ratio),
+        (space, index, plane, larger, SEED_Z / ratio, unwanted),
         row_chunks(plane.shape, workers),
     )
     return join_rows(map_chunks(lambda *band: _list_seeds(*arguments, *band), bands, workers))
 
 
-def build_scale_space(pyramid: list[Octave], workers: int) -> tuple[ScaleSpace, Array]:
+def build_scale_space(
+    pyramid: list[Octave], signs: tuple[float, ...], workers: int
+) -> tuple[ScaleSpace, Array]:
     """Each octave blurred by 1 and by √2 of its pixels, and the seeds from which lines are traced."""
     octaves = [octave for octave in pyramid for _ in range(2)]
     heights, widths = np.array([octave.plane.shape for octave in octaves]).T
@@ -252,10 +263,10 @@ def build_scale_space(pyramid: list[Octave], workers: int) -> tuple[ScaleSpace, 
     levels["zoom"] = [1 / octave.scale for octave in octaves]
     levels["sigma"] = sigma_of(np.arange(len(levels)))
     space = ScaleSpace(levels, np.empty(starts[-1], np.float32), np.empty(cell_starts[-1]))
-    seeds, plane = [], pyramid[0].plane
+    seeds, plane, unwanted = [], pyramid[0].plane, -sum(signs)
     for index, octave in enumerate(octaves):
         source = read_only(plane if index % 2 else octave.plane)
         plane = space.values[starts[index] : starts[index + 1]].reshape(source.shape)
         blur(source, octave.valid_pixels, workers, plane)
-        seeds.append(_measure_level(space, index, plane, octave.noise.blur, workers))
+        seeds.append(_measure_level(space, index, plane, octave.noise.blur, unwanted, workers))
     return space, join_rows(seeds)
