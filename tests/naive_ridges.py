@@ -72,12 +72,12 @@ def log_prior(turn, zoom):
     return special.log_softmax(-costs)[zoom + 1, turn + 3]
 
 
-def fit_bar(image, distances):
-    """The centre and width of a straight bar, by least squares on every pixel near it."""
+def fit_bar(image, distances, width):
+    """The centre and width of a straight bar, by least squares on every pixel near it, from a guess."""
 
     def bar(u, base, rise, fall, centre, width, blur):
         first, second = (special.ndtr((u - centre + side * width / 2) / blur) for side in (1, -1))
         return base + rise * first - fall * second
 
     near = abs(distances) < 20
-    return optimize.curve_fit(bar, distances[near], image[near], (200, -100, -100, 0, 6, 1))[0][3:5]
+    return optimize.curve_fit(bar, distances[near], image[near], (200, -100, -100, 0, width, 1))[0][3:5]

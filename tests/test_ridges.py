@@ -142,7 +142,7 @@ def test_the_centre_and_width_are_true_and_those_of_a_plain_fit(width, blur, wea
         assert lines.is_bright.tolist() == [False] and lines.lengths[0] > 155
         places = (lines.points @ [1, 1j] - CENTRE) * np.exp(-1j * angle)
         inner = abs(places.imag) < 50
-        for true_centre, true_width in ((0, width), naive.fit_bar(image, distances)):
+        for true_centre, true_width in ((0, width), naive.fit_bar(image, distances, 1.2 * width)):
             assert abs(places.real[inner] - true_centre).mean() < 0.1
             assert lines.widths[inner].mean() == pytest.approx(true_width, abs=0.3, rel=0.03)
         assert lines.contrasts[0] == pytest.approx(75 * (1 + weaker), rel=0.2)

@@ -18,7 +18,7 @@ from .evidence import Model, count_tests, log_nfa, needed_score
 from .graph import Network, join
 from .profiles import fit_profiles
 from .scale_space import Reader, ScaleSpace, build_scale_space, sample
-from .selection import keep_lines, keep_meaningful
+from .selection import keep_lines, keep_networks
 from .strokes import Strokes, cut_paths, means
 from .tracing import trace
 
@@ -64,7 +64,9 @@ def _find_network(
     points, scores = strokes.points, steps["score"][steps["parent"] < 0]
     scores = np.minimum(scores, np.bincount(points["path"], points["gain"], len(scores)))
     points["gain"] = scores[points["path"]]
-    return join(keep_meaningful(strokes, scores, needed), read)
+    return join(
+        keep_networks(strokes, scores[points["path"][strokes.offsets[:-1]]] >= needed), read
+    )
 
 
 def _choose_octaves(pyramid: list[Octave], widest: float, workers: int) -> list[Octave]:

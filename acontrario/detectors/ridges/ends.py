@@ -8,7 +8,7 @@ from .strokes import FINER, end_rows
 
 STRIDES = 30  # of σ/2, along the ray that leaves an end
 FURTHEST_TIP = 6.5  # in σ: ink that goes on for longer belongs to something else
-ROUND_CAP = 0.45  # from where a round pen stopped to where its ink has half its contrast, in widths
+ROUND_CAP = 0.48  # from where a round pen stopped to where its ink has half its contrast, in widths
 THINNEST_SQUARE = 3.5  # in pixels: on a thinner stroke, the shape of an end cannot be seen
 
 END = np.dtype(
@@ -50,7 +50,7 @@ def find_ends(
     ray = own["point"][:, None] + (directions * stride)[:, None] * (
         np.arange(STRIDES) - behind[:, None]
     )
-    side = (0.5j * directions * own["width"])[:, None]
+    side = (1j * directions * (own["width"] / 2 + 0.5))[:, None]
     centre, left, right = (read(own["level"] - FINER, ray + k * side) for k in (0, -1, 1))
     height, width = shape
     centre[(abs(2 * ray.real + 1 - width) > width) | (abs(2 * ray.imag + 1 - height) > height)] = (
@@ -60,7 +60,7 @@ def find_ends(
     falls = _fall(centre, own["background"])
     # At a round end the edges stop short of the middle. At a square one, or at the border, they do not.
     lead = (falls - _fall((left + right) / 2, own["background"])) * stride
-    is_square = (own["width"] > THINNEST_SQUARE) & (lead < 0.025 * own["width"])
+    is_square = (own["width"] > THINNEST_SQUARE) & (lead < 0.04 * own["width"])
     is_square |= np.isnan(centre[np.arange(len(own)), (falls + 1).astype(int).clip(0, STRIDES - 1)])
     tips = (falls - behind) * stride
     tips = np.where(

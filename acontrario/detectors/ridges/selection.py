@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..._compute.arrays import Booleans, Complexes, Floats
+from ..._compute.arrays import Booleans, Complexes, Floats, Integers
 from .graph import find_contacts, label_groups
 from .scale_space import Reader
 from .strokes import Strokes, end_rows, means, read_across, split_evenly
@@ -42,6 +42,11 @@ def _elongations(strokes: Strokes, tips: Complexes) -> Floats:
     return lengths / (LEAST_ELONGATION * means(widths, offsets) + LEAST_TAPER_LENGTH * tapers)
 
 
+def _hosts(strokes: Strokes, contacts: Integers) -> Integers:
+    """The stroke that each end runs into, or -1."""
+    return np.searchsorted(strokes.offsets, contacts, side="right") - 1
+
+
 def keep_lines(read: Reader, strokes: Strokes) -> Strokes:
     """Drop edges, spots, the corners of filled shapes, and the background between lines."""
     (points, offsets, ends), contacts = strokes, find_contacts(strokes)
@@ -50,17 +55,15 @@ def keep_lines(read: Reader, strokes: Strokes) -> Strokes:
     tips = np.where(contacts < 0, ends["tip"], points["point"][contacts])
     elongations = is_line * _elongations(strokes, tips)
     # A stroke may be shorter if it leaves a line, and as short as a rung if it joins two.
-    hosts = np.searchsorted(offsets, contacts, side="right") - 1
+    hosts = _hosts(strokes, contacts)
     is_held = (contacts >= 0) & (elongations[hosts] > 1)
     is_rung = is_line & is_held.all(axis=1) & (hosts[:, 0] != hosts[:, 1])
     is_stub = (elongations > STUB) & (is_held.sum(axis=1) == 1) & (contacts < 0).any(axis=1)
     return strokes.take((elongations > 1) | is_rung | is_stub)
 
 
-def keep_meaningful(strokes: Strokes, scores: Floats, needed: float) -> Strokes:
-    """Drop the networks in which no path scores `needed`."""
-    contacts, paths = find_contacts(strokes), strokes.points["path"].astype(np.int64)
-    is_joined, lasts = contacts >= 0, end_rows(strokes.offsets)
-    networks = label_groups(len(scores), paths[lasts[is_joined]], paths[contacts[is_joined]])
-    is_meaningful = np.bincount(networks, scores >= needed) > 0
-    return strokes.take(is_meaningful[networks[paths[lasts[:, 0]]]])
+def keep_networks(strokes: Strokes, is_meaningful: Booleans) -> Strokes:
+    """Drop the networks in which no stroke is meaningful by itself."""
+    hosts = _hosts(strokes, find_contacts(strokes))
+    networks = label_groups(len(hosts), np.nonzero(hosts >= 0)[0].copy(), hosts[hosts >= 0])
+    return strokes.take(np.bincount(networks, is_meaningful)[networks] > 0)

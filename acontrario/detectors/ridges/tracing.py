@@ -230,7 +230,9 @@ def _explain(search: Search, step: Array, contrast: float) -> None:
         if code <= 0:
             continue
         middle, half = to_level(level, step["middle"]), STEP_LENGTH / 2 * sigma * level["zoom"]
-        radius = EXPLAINED_RADIUS * max(sigma, level["sigma"]) * level["zoom"]
+        # At a coarser level, the crest of a line with unequal sides moves well off its centre.
+        widened = level["sigma"] * (1.25 if index > step["level"] + 1 else 1.0)
+        radius = EXPLAINED_RADIUS * max(sigma, widened) * level["zoom"]
         corner = complex(abs(direction.real) * half + radius, abs(direction.imag) * half + radius)
         low, high = middle - corner, middle + corner + 1 + 1j
         for y in range(max(math.ceil(low.imag), 0), min(integer(high.imag), level["height"])):
@@ -242,12 +244,25 @@ def _explain(search: Search, step: Array, contrast: float) -> None:
 
 
 @subkernel
+def _best_contrast(search: Search, step: Array) -> float:
+    """The contrast of a step, or of one beside it, since a path may run off the crest."""
+    level, best = search.space.levels[step["level"]], float(step["contrast"])
+    across = 1j * HEADINGS[step["heading"]] * level["sigma"]
+    for middle in (step["middle"] - across, step["middle"] + across):
+        contrast, _ = step_contrast(
+            search.space.values, level, to_level(level, middle), step["heading"]
+        )
+        best = search.sign * contrast if search.sign * contrast > best else best
+    return best
+
+
+@subkernel
 def _accept(search: Search, path: Array, score: float) -> None:
     """Note which points of a path were explained before, and explain the others."""
     for k in range(len(path) + 2):
         # The marks trail two steps behind, so that a path which runs over itself counts once.
         if k >= 2 and path[k - 2]["explained"] < (1 << POINTS_PER_STEP) - 1:
-            contrast = 0.0
+            contrast = _best_contrast(search, path[k - 2])
             for step in path[max(k - 3, 0) : k]:
                 contrast = max(contrast, step["contrast"])
             _explain(search, path[k - 2], contrast)
