@@ -281,7 +281,8 @@ def test_a_preview_lies_where_the_whole_result_does(in_background, zoom):
     explorer.look(750, 517, zoom)
     scene = explorer._preview(explorer._values(), explorer._wait().source).scene
     assert scene.crop != Scene().crop
-    assert np.median(lab.distances(scene.crop.outward(scene.result.points), explorer.result)) < 1.5
+    points = (scene.result.points + 0.5) * scene.crop.factor - 0.5 + scene.crop[:2]
+    assert np.median(lab.distances(points, explorer.result)) < 1.5
 
 
 def test_a_view_past_the_edge_of_an_image_does_not_stretch_it():

@@ -30,9 +30,6 @@ class Crop(NamedTuple):
     def inward(self, x: float, y: float) -> tuple[float, float]:
         return (x + 0.5 - self.left) / self.factor - 0.5, (y + 0.5 - self.top) / self.factor - 0.5
 
-    def outward(self, points: Any) -> Floats:
-        return (np.asarray(points) + 0.5) * self.factor - 0.5 + self[:2]
-
     def view_inward(self, view: View) -> View:
         return View(*self.inward(*view[:2]), view.width / self.factor, view.height / self.factor)
 
