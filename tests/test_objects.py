@@ -285,5 +285,5 @@ def test_crossings_are_those_that_shapely_finds():
     for (j, one), (k, other) in itertools.combinations(steps, 2):
         expected.flat[[j, j + 1, k, k + 1]] |= one.crosses(other)
     expected[:, 0] = expected[:, -1] = expected[:, 0] | expected[:, -1]
-    crossed = crossed_points(as_complex(np.vstack(loops)), offsets_of([31] * 3), np.ones(3, bool), (40, 40))
+    crossed = crossed_points(as_complex(np.vstack(loops)), offsets_of([31] * 3), (40, 40))
     assert 10 < expected.sum() < 90 and np.array_equal(crossed, expected.ravel())

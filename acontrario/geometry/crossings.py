@@ -21,8 +21,8 @@ def _cells(one: float, other: float) -> range:
 
 
 @kernel
-def crossed_points(points: Complexes, offsets: Integers, chosen: Booleans, shape: tuple[int, int]) -> Booleans:
-    """True at both ends of each step of the chosen loops that crosses another, in an image."""
+def crossed_points(points: Complexes, offsets: Integers, shape: tuple[int, int]) -> Booleans:
+    """True at both ends of each step that crosses another. The points are within the image."""
     entries = 0
     for loop in range(len(offsets) - 1):
         for k in range(offsets[loop], offsets[loop + 1] - 1):
@@ -32,7 +32,7 @@ def crossed_points(points: Complexes, offsets: Integers, chosen: Booleans, shape
     steps, earlier = np.empty(entries + 1, np.int32), np.empty(entries + 1, np.int32)
     crossed, entries = np.zeros(len(points), np.bool_), 0
     for loop in range(len(offsets) - 1):
-        for k in range(offsets[loop], offsets[loop + 1] - 1 if chosen[loop] else 0):
+        for k in range(offsets[loop], offsets[loop + 1] - 1):
             a, b = points[k], points[k + 1]
             for y in _cells(a.imag, b.imag):
                 for x in _cells(a.real, b.real):

@@ -19,6 +19,7 @@ from ...results.joining import concatenate
 from ...topographic_map.loops import draw_loops, measure_loops
 from .maximal import to_octave
 from .meaningful import FEWEST_POINTS
+from .nesting import inclusion_tree
 
 NECK = 0.9  # a neck is narrower than this share of the widths on both sides
 LEAST_DENT = 0.3  # of a pixel, or of the blur if that is more: noise can make it in any outline
@@ -185,6 +186,7 @@ def cut_at_necks(outlines: Curves, pyramid: list[Octave]) -> Curves:
                 parts.append((octave.to_image(as_pairs(part)), fixed, is_cut))
     if not parts:
         return outlines
+    pierced_any = np.isin(outlines.parents[holes], sources).any()
     loops, rims, cuts = zip(*parts, strict=True)
     pieces = Curves(
         np.concatenate(loops),
@@ -193,4 +195,9 @@ def cut_at_necks(outlines: Curves, pyramid: list[Octave]) -> Curves:
         copy=False,
         **outlines._columns_at(np.array(sources)) | {"is_cut": np.array(cuts)},
     )
-    return concatenate([outlines[~np.isin(np.arange(len(outlines)), sources)], pieces])
+    outlines = concatenate([outlines[~np.isin(np.arange(len(outlines)), sources)], pieces])
+    if not pierced_any:
+        return outlines
+    # A gap among the parts is now outside all of them, and is no hole.
+    _, _, parents, shares = inclusion_tree(outlines, pyramid[0].plane.shape)
+    return outlines[~outlines.is_hole | ((parents >= 0) & (shares == 1))]

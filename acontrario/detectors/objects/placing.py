@@ -4,7 +4,16 @@ import math
 
 import numpy as np
 
-from ..._compute.arrays import Array, Booleans, Complexes, Floats, Integers, as_complex, as_pairs
+from ..._compute.arrays import (
+    Array,
+    Booleans,
+    Complexes,
+    Floats,
+    Integers,
+    as_complex,
+    as_pairs,
+    offsets_of,
+)
 from ..._compute.jit import kernel, subkernel
 from ...geometry.crossings import crossed_points
 from ...geometry.polygons import owners_of
@@ -173,12 +182,15 @@ def place_outlines(outlines: Curves, pyramid: list[Octave]) -> Curves:
     shape = pyramid[0].plane.shape
     for axis, size in zip((points.imag, points.real), shape, strict=True):
         np.clip(axis, -0.5, size - 0.5, out=axis)
-    owners, sound = owners_of(outlines.offsets), np.ones(len(outlines), bool)
-    while (crossed := crossed_points(points, outlines.offsets, sound, shape)).any():
-        if (crossed & (points != lines)).any():
+    offsets, kept = outlines.offsets, np.arange(len(outlines))
+    while (crossed := crossed_points(points, offsets, shape)).any():
+        if (points[crossed] != lines[crossed]).any():
             points[crossed] = lines[crossed]
-        else:
-            culprits = owners[crossed]
-            sound[culprits[outlines.scales[culprits] == outlines.scales[culprits].max()]] = False
-    placed = outlines._replace(points=as_pairs(points), blurs=blurs)
-    return placed if sound.all() else placed[sound]
+            continue
+        owners, scales = owners_of(offsets), outlines.scales[kept]
+        culprits, sound = owners[crossed], np.ones(len(kept), bool)
+        sound[culprits[scales[culprits] == scales[culprits].max()]] = False
+        points, lines = points[sound[owners]], lines[sound[owners]]
+        offsets, kept = offsets_of(np.diff(offsets)[sound]), kept[sound]
+    outlines = outlines if len(kept) == len(outlines) else outlines[kept]
+    return outlines._replace(points=as_pairs(points), blurs=blurs[kept])
