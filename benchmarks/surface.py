@@ -88,8 +88,8 @@ def of_image(image: Array, folder: Path) -> Cases:
             f.__name__: partial(f, image)
             for f in (ac.to_grey, ac.difference_image, ac.edge_curves, ac.smooth_contours)
         },
-        "…, scales=3": partial(ac.smooth_contours, image, scales=3),
-        "…, scales=3, color": partial(ac.smooth_contours, image, scales=3, color=True),
+        "…, one grey scale": partial(ac.smooth_contours, image, scales=1, color=False),
+        **{f.__name__: partial(f, image) for f in (ac.objects, ac.ridges, ac.primal_sketch)},
         "arc_operator": partial(ac.arc_operator, image, segment=[(10, 10), (30, 30)]),
         "level_lines": partial(ac.level_lines, image),
         "good_continuations": partial(ac.good_continuations, lines),
