@@ -80,4 +80,6 @@ def fit_bar(image, distances, width):
         return base + rise * first - fall * second
 
     near = abs(distances) < 20
-    return optimize.curve_fit(bar, distances[near], image[near], (200, -100, -100, 0, width, 1))[0][3:5]
+    return optimize.curve_fit(bar, distances[near], image[near], (200, -100, -100, 0, width, 1))[0][
+        3:5
+    ]

@@ -229,12 +229,22 @@ def test_the_paper_between_two_strokes_is_no_bright_line():
     assert lines.is_bright.tolist() == [False, False]
 
 
-def test_the_polarities_mirror_each_other_and_make_up_the_default(retina):
+def test_stripes_as_wide_as_their_gaps_are_lines():
+    y = scenes.grid((120, 200))[1]
+    for ink, polarity in ((5, None), (6.5, "dark")):
+        image = scenes.add_noise(scenes.edge(abs(y % 10 - 5.2) - ink / 2), 3, seed=0)
+        lines = ac.ridges(image, polarity=polarity)
+        assert lines[~lines.is_bright].lengths == pytest.approx([200] * 12, abs=2)
+
+
+def test_the_polarities_mirror_each_other_and_the_default_has_both(retina):
     dark, mirrored = ac.ridges(retina, polarity="dark"), ac.ridges(255 - retina, polarity="bright")
     assert len(dark) > 20 and mirrored.is_bright.all() and not dark.is_bright.any()
     assert lab.agreement(dark, mirrored, tolerance=0.5) > 0.97
     both = ac.ridges(retina, epsilon=2)  # twice the tests
-    assert np.array_equal(both[~both.is_bright].points, dark.points)
+    assert (
+        lab.agreement(both[~both.is_bright], dark, tolerance=0.01) > 0.95 and both.is_bright.any()
+    )
     assert not set(both.nodes[both.is_bright].flat) & set(both.nodes[~both.is_bright].flat)
     with pytest.raises(ValueError, match="polarity"):
         ac.ridges(retina, polarity="black")

@@ -17,7 +17,7 @@ from .ends import END, find_ends
 from .evidence import Model, count_tests, log_nfa, needed_score
 from .graph import Network, join
 from .profiles import fit_profiles
-from .scale_space import Reader, ScaleSpace, build_scale_space, sample
+from .scale_space import Reader, build_scale_space, sample
 from .selection import keep_lines, keep_networks
 from .strokes import Strokes, cut_paths, means
 from .tracing import trace
@@ -53,20 +53,24 @@ def _measure(
     return Strokes(join_rows(points), offsets_of(counts), join_rows(ends))
 
 
-def _find_network(
-    pyramid: list[Octave], space: ScaleSpace, seeds: Array, sign: float, needed: float, workers: int
-) -> Network:
-    """The lines of one polarity. The `gain` of their points becomes the score of their path."""
-    steps = trace(space, seeds, sign, MODEL, needed)
-    read = partial(sample, space, sign)
-    strokes = keep_lines(read, _measure(pyramid, read, sign, steps, workers))
-    # A path cannot count on a spot that it went through.
-    points, scores = strokes.points, steps["score"][steps["parent"] < 0]
-    scores = np.minimum(scores, np.bincount(points["path"], points["gain"], len(scores)))
-    points["gain"] = scores[points["path"]]
-    return join(
-        keep_networks(strokes, scores[points["path"][strokes.offsets[:-1]]] >= needed), read
-    )
+def _find_networks(
+    pyramid: list[Octave], signs: tuple[float, ...], needed: float, workers: int
+) -> list[Network]:
+    """The lines of each polarity. The `gain` of their points becomes the score of their path."""
+    space, seeds = build_scale_space(pyramid, signs, workers)
+
+    def find(index: int, _: int) -> Network:
+        sign, own_workers = signs[index], max(workers // len(signs), 1)
+        read, steps = partial(sample, space, sign), trace(space, seeds, sign, MODEL, needed)
+        strokes = _measure(pyramid, read, sign, steps, own_workers)
+        strokes = keep_lines(read, strokes, both_polarities=len(signs) > 1)
+        # A path cannot count on a spot that it went through.
+        points, scores = strokes.points, steps["score"][steps["parent"] < 0]
+        scores = np.minimum(scores, np.bincount(points["path"], points["gain"], len(scores)))
+        points["gain"] = scores[points["path"]]
+        return join(keep_networks(strokes, points["gain"][strokes.offsets[:-1]] >= needed), read)
+
+    return map_chunks(find, [(k, k + 1) for k in range(len(signs))], workers)
 
 
 def _choose_octaves(pyramid: list[Octave], widest: float, workers: int) -> list[Octave]:
@@ -87,18 +91,9 @@ def ridges_in_pyramid(
     widest: float = math.inf,
 ) -> Curves:
     """`ridges` on a checked image and its pyramid, without the octaves for lines above `widest` px."""
-    pyramid = _choose_octaves(pyramid, widest, workers)
-    signs = SIGNS[polarity]
-    space, seeds = build_scale_space(pyramid, signs, workers)
+    pyramid, signs = _choose_octaves(pyramid, widest, workers), SIGNS[polarity]
     tests = count_tests(2 * sum(octave.valid_pixels for octave in pyramid), len(signs))
-    needed = needed_score(tests, epsilon)
-    networks = map_chunks(
-        lambda k, _: _find_network(
-            pyramid, space, seeds, signs[k], needed, max(workers // len(signs), 1)
-        ),
-        [(k, k + 1) for k in range(len(signs))],
-        workers,
-    )
+    networks = _find_networks(pyramid, signs, needed_score(tests, epsilon), workers)
     points = join_rows([each.points for each in networks])
     offsets = offsets_of(np.concatenate([np.diff(each.offsets) for each in networks]))
     nodes = np.concatenate([len(signs) * each.nodes + k for k, each in enumerate(networks)])

@@ -21,7 +21,7 @@ def _stands_out(read: Reader, strokes: Strokes) -> Booleans:
     own = strokes.points.take(rows[:-1])
     values, heights = read_across(read, own, SURROUNDINGS, finer=6), abs(own["height"])
     medians = np.sort(np.fmax(values, -np.inf))[:, middle]
-    return means(np.fmin(values[:, middle] - medians, 2 * heights) - heights / 2, firsts) > 0
+    return means(np.fmin(values[:, middle] - medians, 2 * heights) - heights / 4, firsts) > 0
 
 
 def _elongations(strokes: Strokes, tips: Complexes) -> Floats:
@@ -47,11 +47,13 @@ def _hosts(strokes: Strokes, contacts: Integers) -> Integers:
     return np.searchsorted(strokes.offsets, contacts, side="right") - 1
 
 
-def keep_lines(read: Reader, strokes: Strokes) -> Strokes:
+def keep_lines(read: Reader, strokes: Strokes, *, both_polarities: bool) -> Strokes:
     """Drop edges, spots, the corners of filled shapes, and the background between lines."""
     (points, offsets, ends), contacts = strokes, find_contacts(strokes)
     is_line = abs(means(points["imbalance"], offsets)) < MOST_IMBALANCE
-    is_line &= (means(points["contrast"], offsets) > 0) & _stands_out(read, strokes)
+    is_line &= means(points["contrast"], offsets) > 0
+    if both_polarities:  # otherwise the caller has said which is the ink
+        is_line &= _stands_out(read, strokes)
     tips = np.where(contacts < 0, ends["tip"], points["point"][contacts])
     elongations = is_line * _elongations(strokes, tips)
     # A stroke may be shorter if it leaves a line, and as short as a rung if it joins two.

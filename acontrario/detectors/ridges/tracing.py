@@ -34,6 +34,7 @@ POINT_PLACES = (2 * np.arange(POINTS_PER_STEP) + 1) / POINTS_PER_STEP - 1  # in 
 
 # A line explains any contrast up to a few times its own, as far out as its sides.
 EXPLAINED_FACTOR, EXPLAINED_RADIUS = 3.0, 1.9
+FINER_EXPLAINED = 6  # levels below its own, down to which it does
 # That contrast is stored in a byte for each pixel, as an index into this table.
 CODES_PER_DOUBLING, CODE_OF_ONE = 8, 32
 CONTRASTS = np.append(-np.inf, 2 ** ((np.arange(1, 256) - CODE_OF_ONE) / CODES_PER_DOUBLING))
@@ -223,7 +224,7 @@ def _explain(search: Search, step: Array, contrast: float) -> None:
     levels, direction = search.space.levels, HEADINGS[step["heading"]]
     sigma = levels[step["level"]]["sigma"]
     own = CODE_OF_ONE + CODES_PER_DOUBLING * math.log2(max(EXPLAINED_FACTOR * contrast, 0.1))
-    for index in range(max(step["level"] - 4, 0), len(levels)):
+    for index in range(max(step["level"] - FINER_EXPLAINED, 0), len(levels)):
         # A line's contrast about halves with each octave away from its own.
         level, octaves = levels[index], max(abs(index - step["level"]) - 1, 0) / 2
         code = integer(min(own - CODES_PER_DOUBLING * octaves, 255.0))
