@@ -12,7 +12,7 @@ from .._compute.arrays import Floats
 from ..results.sketch import Sketch
 from .formats import Export
 from .overlay import CORNER_COLOR, MARKER_RADIUS, TERMINATOR_COLOR, view_of
-from .pictures import page_pixel
+from .pictures import PAGE_SIZE, page_pixel
 from .tables import Table, named_layers, nesting, table_of
 from .text import to_json, write_pairs
 from .units import pixel_size
@@ -20,6 +20,7 @@ from .units import pixel_size
 STROKE_WIDTH = 0.7  # in pixels
 # A sketch has thin strokes, which fade to this opacity where the scene is faint.
 FAINTEST = 0.2
+JUNCTION_RADIUS = 1.5  # small enough to leave a sketch legible
 FILLS = ("black", "gray")  # in turn, so that an object shows on the one that it lies on
 NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 WHITE_SPACE = str.maketrans({letter: f"&#{ord(letter)};" for letter in "\t\n\r"})
@@ -75,7 +76,8 @@ def _write_layer(
         own, data = slice(bounds[rows[0]], bounds[rows[0] + 1]), _data(values)
         if table.item == "breaking":
             color = TERMINATOR_COLOR if values.get("is_terminator") else CORNER_COLOR
-            tail = f'" r="{MARKER_RADIUS * pixel * scale:g}" stroke="{color}"{data}/>\n'
+            radius = JUNCTION_RADIUS if table.layer else MARKER_RADIUS
+            tail = f'" r="{radius * pixel * scale:g}" stroke="{color}"{data}/>\n'
             write_pairs(file, b'<circle cx="', points[own], b'" cy="', b"", tail.encode())
             continue
         if own.start == own.stop:
@@ -99,8 +101,8 @@ def _write_layer(
 
 
 def write_svg(export: Export, file: BinaryIO) -> None:
-    size, pixel = pixel_size(export), page_pixel(export.result)
-    box = (np.array(view_of(export.result)) * np.tile(size, 2)).tolist()
+    size, pixel, view = pixel_size(export), page_pixel(export.result), view_of(export.result)
+    box = (np.array(view) * np.tile(size, 2)).tolist()
     width, height = (
         f"{side / pixel:.10g}" if export.pixel_size is None else f"{side:.10g}mm"
         for side in box[2:]
@@ -112,11 +114,13 @@ def write_svg(export: Export, file: BinaryIO) -> None:
         f"<title>{_escaped(export.title)}</title>\n".encode()
     )
     boldness = export.result.boldness() if isinstance(export.result, Sketch) else {}
+    # A sketch is looked at whole, so its strokes grow with the page.
+    stroke = STROKE_WIDTH * size.min() * max(pixel, max(view[2:]) / PAGE_SIZE if boldness else 0)
     for name, layer in named_layers(export.result).items():
         label = f' id="{name}" inkscape:groupmode="layer" inkscape:label="{name}"' if name else ""
         file.write(
             f'<g{label} fill="none" stroke="black" stroke-linejoin="round" stroke-linecap="round" '
-            f'stroke-width="{STROKE_WIDTH * pixel * size.min():g}">\n'.encode()
+            f'stroke-width="{stroke:g}">\n'.encode()
         )
         _write_layer(file, table_of(name, layer), size, pixel, boldness.get(name))
         file.write(b"</g>\n")

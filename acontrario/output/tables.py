@@ -115,7 +115,7 @@ def table_of(layer: str, result: Curves | Breakings) -> Table:
         points = Curves(result.points, np.arange(len(result) + 1), copy=False)
         return Table(layer, "breaking", points, _named(result.columns, OF_BREAKINGS, ()))
     if isinstance(result, Objects):
-        columns = _named(result.table(holes=True), ("sources",), result.point_columns)
+        columns = _named(result.table(holes=True), OF_CURVES, result.point_columns)
         return Table(layer, "object", result, columns)
     curves = result if np.isfinite(result.points).all() else split_at_gaps(result.polylines())
     if curves is not result and result.sources is not None:

@@ -139,6 +139,8 @@ def guess_vertex(
     turn = np.arccos(dot(arriving, leaving))
     if not turn >= SURE_TURN:
         return NOWHERE, left, right
-    is_loop = chain.points[0] == chain.points[-1]
-    retreat = chain.blur * min(0.7 * math.tan(turn / 2), 2.0) if is_loop else 0.0
+    # An open curve or a small blot is given no tips that it does not show.
+    is_shape = chain.points[0] == chain.points[-1]
+    is_shape &= max(before.length, after.length) >= 2 * SHORT_SIDE * chain.span
+    retreat = chain.blur * min(0.7 * math.tan(turn / 2), 2.0) if is_shape else 0.0
     return apex + (arriving - leaving) * (retreat / norm(arriving - leaving)), left, right

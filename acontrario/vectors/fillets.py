@@ -1,5 +1,7 @@
 """Where a straight side goes over into an arc without a corner."""
 
+import numpy as np
+
 from .._compute.jit import kernel, subkernel
 from .circles import NOWHERE, centre, distance, dot, fillet, norm, normal, project, tangent
 from .sides import SHORT_SIDE, Chain, Side, fit, nearest
@@ -31,10 +33,13 @@ def fillet_between(chain: Chain, before: Side, start: int, stop: int, after: Sid
         middle += errors / total * normal(circle, middle)
     length = chain.along[stop] - chain.along[start]
     # A short side looks much like a fillet once it is blurred, and just like one in a 1-bit image.
-    is_long = length > 2 * SHORT_SIDE * chain.span
+    is_long = (
+        0.5 / circle.a * np.arccos(max(dot(arriving, leaving), -1.0)) > 2 * SHORT_SIDE * chain.span
+    )
     allowed = (1.2 * is_long if chain.is_stairs else 2.0 if is_long else 1.2) * chain.scatter
     fits = squares < total * allowed**2
-    fits &= not (chain.is_sharp[start:stop].any() or chain.is_sharp[after.start])
+    # The steps of a 1-bit arc can be sharp points, but those of any other are corners.
+    fits &= chain.is_stairs or not (chain.is_sharp[start:stop].any() or chain.is_sharp[after.start])
     return Side(start, stop, start, stop, circle, False, length, fits)
 
 

@@ -73,7 +73,8 @@ def _join_sides(chain: Chain, closed: bool) -> tuple[Complexes, Complexes, bool]
         # The two meet at one point, unless a side between them was dropped.
         cut = (before.stop + (after.start - before.stop) % period // 2) % period
         vertex, left, right = vertex_of(chain, before, after, cut)
-        vertex = NOWHERE if before.is_fillet or after.is_fillet else vertex
+        if before.is_fillet or after.is_fillet:
+            vertex, chain.is_sharp[cut] = NOWHERE, False
         if chain.is_sharp[cut] and vertex != vertex:
             vertex, left, right = guess_vertex(chain, before, after, cut)
         if not chain.blur and (chain.is_sharp[cut] or vertex == vertex):
