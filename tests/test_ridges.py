@@ -66,7 +66,8 @@ def test_the_noise_and_the_scores_of_paths_are_the_naive_ones(retina):
     steps = tracing.trace(space, seeds, -1.0, evidence.Model(), 20.0)
     paths = np.split(steps, np.flatnonzero(steps["parent"] < 0)[1:])
     paths = [path for path in paths if not path["explained"].any()]
-    assert len(paths) > 3 and len(np.unique(np.concatenate(paths)["level"])) > 2
+    levels = np.concatenate(paths)["level"]
+    assert len(levels) > 50 and len(np.unique(levels)) > 2
     for path in paths:
         directions, sigmas = np.exp(2j * np.pi * path["heading"] / 24), 2 ** (path["level"] / 2)
         halves = 2 * sigmas * directions
