@@ -26,9 +26,7 @@ def _crossings(chords: Curves, step: float) -> tuple[Floats, Integers]:
     cells = (points - points.min(axis=0)) / step
     width, height = np.ceil(cells.max(axis=0) + 1).astype(int).tolist()
     offsets = offsets_of(counts)[chords.offsets]
-    crossed = crossed_points(
-        as_complex(cells), offsets, np.ones(len(chords), bool), (height, width)
-    )
+    crossed = crossed_points(as_complex(cells), offsets, (height, width))
     # A loop that doubles back along the image's border touches itself without crossing.
     previous = np.roll(moves, 1)
     previous[chords.offsets[:-1]] = moves[chords.offsets[1:] - 2]
