@@ -27,12 +27,12 @@ def _draw_apart(before: Complexes, after: Complexes, scale: int) -> bool:
 
 @kernel
 def _find_outlines(
-    points: Complexes, offsets: Integers, scales: Integers, channels: Integers
+    points: Complexes, offsets: Integers, scales: Integers, channels: Integers, largest: int
 ) -> tuple[Integers, Integers]:
     """For each contour, the one that leads its outline or -1, and its place after that one."""
     count = len(scales)
     starts, ends = points[offsets[:-1]], points[offsets[1:] - 1]
-    grid, near = new_grid(starts, WIDEST_GAP * scales.max()), np.empty(count, np.int32)
+    grid, near = new_grid(starts, WIDEST_GAP * largest), np.empty(count, np.int32)
     following = np.full(count, -1)
     for k in range(count):
         least = WIDEST_GAP * scales[k] * (starts[k] != ends[k])
@@ -71,7 +71,7 @@ def close_corners(contours: Curves) -> Curves:
         np.array(column, np.int64) for column in (contours.scales, contours.channels)
     )
     leaders, places = _find_outlines(
-        as_complex(contours.points), contours.offsets, scales, channels
+        as_complex(contours.points), contours.offsets, scales, channels, int(scales.max())
     )
     if (leaders < 0).all():
         return contours

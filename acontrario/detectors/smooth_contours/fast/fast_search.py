@@ -155,17 +155,12 @@ def _screen(known: Estimates, tuning: Tuning, i: int, j: int) -> int:
 
 
 @subkernel
-def _try_segment(
-    search: Search, curve: Curve, known: Estimates, tuning: Tuning, i: int, j: int
-) -> bool:
-    """Whether a segment is meaningful. If it is tested and fails, its error is noted around j."""
-    if not (_is_promising(known, tuning, i, j) and is_smooth(curve.points, i, j)):
-        return False
-    lack, surplus = validate(search, curve, i, j), _surplus(known, i, j)
-    for k in range(max(j - NEARBY, 0), min(j + NEARBY + 1, len(curve.points)) if lack else 0):
-        error = tuning.local_margin - lack - surplus + tuning.drift * (abs(k - j) - i)
-        known.errors[unsigned(k)] = min(known.errors[unsigned(k)], error)
-    return not lack
+def _note_failure(known: Estimates, tuning: Tuning, i: int, j: int, lack: float) -> None:
+    """The segment from i to j lacked so much z. Its estimate's error now bounds those around it."""
+    error = -lack - _surplus(known, i, j)
+    for k in range(max(j - NEARBY, 0), min(j + NEARBY + 1, len(known.errors))):
+        bound = error + tuning.local_margin + tuning.drift * (abs(k - j) - i)
+        known.errors[unsigned(k)] = min(known.errors[unsigned(k)], bound)
 
 
 @subkernel
@@ -200,21 +195,24 @@ def _sweep(
         found = False
         while groups and not found:
             groups -= 1
-            j = nearest + ENDS * groups
-            bits = known.screened[groups] & (1 << min(ENDS, farthest + 1 - j)) - 1
+            first_end = nearest + ENDS * groups
+            bits = known.screened[groups] & (1 << min(ENDS, farthest + 1 - first_end)) - 1
             while bits and not found:
-                k = HIGHEST_BIT[bits]
-                bits ^= 1 << k
-                found = _try_segment(search, curve, known, tuning, i, j + k)
+                j, bits = first_end + HIGHEST_BIT[bits], bits ^ 1 << HIGHEST_BIT[bits]
+                if _is_promising(known, tuning, i, j) and is_smooth(curve.points, i, j):
+                    lack = validate(search, curve, i, j)
+                    found = not lack
+                    if lack:
+                        _note_failure(known, tuning, i, j, lack)
         unfinished |= found
     return unfinished
 
 
 @subkernel
-def _search_curve(
+def _fill_in(
     search: Search, curve: Curve, known: Estimates, tuning: Tuning, spacing: float, spans: Spans
 ) -> None:
-    """Fill in what is known of a promising curve, whose points are `spacing` apart, and sweep it."""
+    """Fill in what is known of a promising curve, whose points are `spacing` apart."""
     for k in range(len(curve.points)):
         point = curve.points[k] - curve.points[0]
         known.points[0, k] = known.middles[0, 2 * k] = known.middles[0, 2 * k + 1] = point.real
@@ -222,9 +220,6 @@ def _search_curve(
         known.tried[k] = 0
     for steps in range(spans.fewest, spans.most + 1):
         known.z_needed[steps] = _z_wanted(search, tuning, steps * spacing)
-    for second in (False, True):
-        if not _sweep(search, curve, known, tuning, spans, second):
-            break
 
 
 @subkernel
@@ -250,9 +245,14 @@ def _search_curves(
         stretch = max(1.0, 4 * minimal / FIRST_SPAN) / min(spacing, 1.0)
         fewest, most = max(int(shortest / spacing), 1), min(int(LONGEST_SPAN * stretch), size - 1)
         slope, least = _line_under_sums(search, chosen, shortest, max(most * spacing, shortest + 1))
-        if _mark_promising(known, total, fewest, slope, least):
-            spans = Spans(fewest, min(int(FIRST_SPAN * stretch), most), most)
-            _search_curve(search, lay_out(search, number, own, True), known, chosen, spacing, spans)
+        if not _mark_promising(known, total, fewest, slope, least):
+            continue
+        curve = lay_out(search, number, own, True)
+        spans = Spans(fewest, min(int(FIRST_SPAN * stretch), most), most)
+        _fill_in(search, curve, known, chosen, spacing, spans)
+        for second in (False, True):
+            if not _sweep(search, curve, known, chosen, spans, second):
+                break
 
 
 @kernel
