@@ -69,6 +69,7 @@ def test_disks_and_holes_have_their_true_diameters(radius, blur):
 def test_the_coins_are_24_at_any_size():
     coins = lab.load_image("coins")
     found = ac.objects(coins, polarity="bright")
+    found = found[~found.is_hole]  # the deepest relief is as dark as the ground
     assert len(found) == 24 and not found.is_cut.any()
     enlarged = Image.fromarray(coins).resize((4 * 384, 4 * 303), Image.Resampling.BICUBIC)
     again = ac.objects(enlarged, polarity="bright")

@@ -37,6 +37,7 @@ class _Contest(NamedTuple):
     uphill: Array  # and the direction of its gradient, as `_bearing` gives it
     standing: Booleans
     victors: Integers  # the loop that replaced each, or -1
+    signs: Floats
     merits: Floats
     areas: Floats
     lengths: Floats
@@ -93,7 +94,7 @@ def _challenge(
                     contest.rivals[count], last = holder, holder
                     count += contest.shared[holder] == 0
                     contest.shared[holder] += stride / seen
-        against, kept = 0.0, 0
+        against, borrowed, kept = 0.0, 0.0, 0
         for rival in contest.rivals[:count]:
             shorter = min(contest.lengths[rival] / contest.lengths[own], 1.0)
             if contest.shared[rival] >= LEAST_SHARED * shorter:
@@ -102,9 +103,13 @@ def _challenge(
                 is_part = contest.areas[rival] <= contest.areas[own]
                 weight = min(share / WHOLLY_SHARED, 1.0) if is_part else 1.0
                 against, kept = against + weight * contest.merits[rival], kept + 1
+                if share > WHOLLY_SHARED and contest.signs[rival] != signs[index]:
+                    borrowed += contest.merits[rival]
             contest.shared[rival] = 0
         if contest.merits[own] > against:
+            # A broken ring runs around its hole too, which is no reason to prefer it to the whole ring.
             contest.standing[own] = True
+            contest.merits[own] -= borrowed
             for rival in contest.rivals[:kept]:
                 contest.standing[rival], contest.victors[rival] = False, own
             for k in range(len(loop) - 1):
@@ -138,6 +143,7 @@ def add_octave(finer: Curves | None, octave: Octave, null: NullModel, loops: Arr
         np.zeros(octave.plane.shape, np.int8),
         np.zeros(total, bool),
         np.full(total, -1),
+        np.append(finer.signs if finer else [], signs),
         np.append(finer.merits if finer else [], merits),
         np.append(finer.areas if finer else [], scale**2 * loops["area"]),
         np.append(finer.seen if finer else [], scale * lengths),
@@ -176,7 +182,7 @@ def add_octave(finer: Curves | None, octave: Octave, null: NullModel, loops: Arr
         signs=signs[won],
         is_cut=loops["rim"][won] > 0,
         levels=loops["level"][won],
-        merits=merits[won],
+        merits=contest.merits[held + won],
         seen=scale * lengths[won],
         gradients=gradients,
         deviations=np.full(len(won), null.deviation),
