@@ -68,12 +68,12 @@ def test_disks_and_holes_have_their_true_diameters(radius, blur):
 
 def test_the_coins_are_24_at_any_size():
     coins = lab.load_image("coins")
-    found = ac.objects(coins, polarity="bright")
-    found = found[~found.is_hole]  # the deepest relief is as dark as the ground
+    found = ac.objects(coins)
     assert len(found) == 24 and not found.is_cut.any()
     enlarged = Image.fromarray(coins).resize((4 * 384, 4 * 303), Image.Resampling.BICUBIC)
-    again = ac.objects(enlarged, polarity="bright")
-    again = again[again.areas > 16 * 200]  # it also resolves specks of dust
+    again = ac.objects(enlarged)
+    # Enlarged, specks of dust and pieces of relief are objects too, and so is the dark fringe.
+    again = again[(again.areas > found.areas.min() * 16 / 2) & (again.parents < 0)]
     nearest = np.linalg.norm(again.centroids[:, None] / 4 - found.centroids, axis=2).argmin(axis=0)
     assert len(again) == 24
     assert diameters(again)[nearest] / 4 == pytest.approx(diameters(found), rel=0.06)
@@ -134,6 +134,14 @@ def test_a_band_across_the_image_is_an_object():
     image[20:35] = 1
     for picture in (image, image.T):
         assert ac.objects(picture).areas == pytest.approx([15 * 90], abs=1)
+
+
+def test_the_rules_of_a_form_are_the_object_and_not_the_paper_between_them():
+    form = np.ones((200, 260), bool)
+    form[40::50], form[41::50], form[:, 100::60], form[:, 101::60] = False, False, False, False
+    found = ac.objects(form)
+    assert found.summary() == "1 object, 6 holes"
+    assert np.array_equal(found.labels() == 0, form)
 
 
 def test_objects_nest():

@@ -36,7 +36,7 @@ class _Contest(NamedTuple):
     holders: Array  # for each pixel, 1 + the loop last drawn through it
     uphill: Array  # and the direction of its gradient, as `_bearing` gives it
     standing: Booleans
-    victors: Integers  # the loop that replaced each, or -1
+    victors: Integers  # a loop that each has lost to, or -1
     signs: Floats
     merits: Floats
     areas: Floats
@@ -117,6 +117,8 @@ def _challenge(
                     pixel = _pixel(contest, loop[k])
                     contest.holders[pixel] = own + 1
                     contest.uphill[pixel] = _bearing(signs[index] * inward(loop, k, 2))
+        elif kept:
+            contest.victors[own] = contest.rivals[0]
 
 
 def to_octave(points: Floats, scale: int) -> Complexes:
@@ -168,7 +170,7 @@ def add_octave(finer: Curves | None, octave: Octave, null: NullModel, loops: Arr
     # A broken ring replaces its hole, and is then replaced by the whole ring: the hole tries again.
     victors = contest.victors[held:]
     fallen = np.flatnonzero((victors >= 0) & ~contest.standing[victors])
-    if len(fallen := fallen[signs[fallen] != signs[victors[fallen] - held]]):
+    if len(fallen := fallen[signs[fallen] != contest.signs[victors[fallen]]]):
         challenge(fallen)
 
     won = np.flatnonzero(contest.standing[held:])

@@ -12,6 +12,9 @@ from .null_model import NullModel, usual_gradient
 
 FAINTEST_STRETCH = 1 / 8  # of the rise at its seed: a line that stays fainter has left that edge
 LEVEL_STEP = 0.8  # of the rise at a seed, at most
+GROUND = (
+    0.85  # of the pixels: the side of a level that has so many is no object if it meets the rim
+)
 FEWEST_POINTS = 7  # of a loop around two pixels: one pixel alone may be a fault of the sensor
 LEAST_DEPTH = 2.0  # px from the rim, on average: a scan or a sensor often has a thinner fringe
 LEAST_SHARE_SEEN = 0.2  # of an outline, if the rest runs along the border or missing pixels
@@ -57,14 +60,12 @@ def _seeds_and_rises(plane: Array, least: float, widest: float) -> tuple[Integer
     return np.concatenate([part[0] for part in parts]), np.concatenate([part[1] for part in parts])
 
 
-def _levels_for(plane: Array, seeds: Integers, rises: Floats) -> Floats:
+def _levels_for(plane: Array, seeds: Integers, rises: Floats, ground: float) -> Floats:
     """For each seed, a round level near its middle, so that many seeds share a line.
 
     Levels are counted from the ground in steps just under a power of two. So the middle of a 1-bit
     edge falls on the object's side, and an object's pixels that touch at a corner are joined.
     """
-    sample = np.sort(plane[:: len(plane) // 32 + 1, :: plane.shape[1] // 32 + 1], axis=None)
-    ground = float(np.nan_to_num(sample[np.count_nonzero(sample == sample) // 2]))
     steps = np.ldexp(63 / 128, np.frexp(rises * LEVEL_STEP)[1])
     middles = plane.reshape(-1)[seeds >> 1] + rises / 2 - ground
     levels = (ground + np.rint(middles / steps) * steps).astype(np.float32)
@@ -76,7 +77,10 @@ def _levels_for(plane: Array, seeds: Integers, rises: Floats) -> Floats:
 def _closed_lines(plane: Array, usual: float, sign: int, widest: float) -> Array:
     """The level lines through the plane's edges, each with its inside on its right."""
     seeds, rises = _seeds_and_rises(plane, usual, widest)
-    levels = _levels_for(plane, seeds, rises)
+    sample = np.sort(plane[:: len(plane) // 32 + 1, :: plane.shape[1] // 32 + 1], axis=None)
+    ranks = (np.count_nonzero(sample == sample) * np.array([1 - GROUND, 0.5, GROUND])).astype(int)
+    darkest, ground, brightest = np.nan_to_num(sample[ranks]).tolist()
+    levels = _levels_for(plane, seeds, rises, ground)
     order = np.argsort(levels, kind="stable")
     seeds, levels = seeds[order], levels[order]
     floors = np.maximum(usual, FAINTEST_STRETCH * abs(rises[order]))
@@ -89,6 +93,10 @@ def _closed_lines(plane: Array, usual: float, sign: int, widest: float) -> Array
     if not sign and cut.any():  # a line that meets the rim can be closed around either side
         others = measure_loops(plane, seeds[cut], levels[cut], -1, floors[cut], math.pi * widest)
         loops = np.concatenate([loops, others[others["rim"] > 0]], dtype=loops.dtype)
+        is_ground = np.where(
+            loops["sign"] > 0, loops["level"] < darkest, loops["level"] > brightest
+        )
+        loops = loops[~(is_ground & (loops["rim"] > 0))]
     return loops
 
 

@@ -9,6 +9,7 @@ from ...results.curves import Curves
 from .null_model import RAYLEIGH_MEDIAN, gradient_norms, log_tail, texture_samples
 
 TEXTURE_SAMPLES = 128
+RELIEF = 3.0  # the edges of a relief keep their strength over this many of their widths
 LEAST_WITHIN = 0.9  # of an outline's pixels, for the one that has most of them to be its parent
 
 
@@ -71,7 +72,7 @@ def nest(outlines: Curves, pyramid: list[Octave], sign: int, log_limit: float) -
         samples = texture_samples(
             outlines.areas[tested] / scales**2,
             outlines.seen[tested] / scales,
-            outlines.blurs[tested],
+            RELIEF * outlines.blurs[tested],
         )
         tails = log_tail(
             outlines.gradients[tested], samples, np.maximum(texture, outlines.deviations[tested])
