@@ -32,6 +32,7 @@ def _measure(
     pyramid: list[Octave], read: Reader, sign: float, steps: Array, workers: int
 ) -> Strokes:
     """The strokes of the paths, with their centres, widths and ends."""
+    shape = pyramid[0].plane.shape
     noise = max(pyramid[0].noise.spread, ROUNDING / 2)
     starts = np.append(np.flatnonzero(steps["parent"] < 0), len(steps))
 
@@ -42,9 +43,7 @@ def _measure(
         if not len(points):
             return Strokes(points, offsets, np.empty((0, 2), END))
         fit_profiles(pyramid, sign, points, offsets)
-        return Strokes(
-            points, offsets, find_ends(read, pyramid[0].plane.shape, points, offsets, noise)
-        )
+        return Strokes(points, offsets, find_ends(read, shape, points, offsets, noise))
 
     points, offsets, ends = zip(
         *map_chunks(measure, curve_chunks(starts, workers, 1 << 10), workers), strict=True

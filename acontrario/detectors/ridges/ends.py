@@ -9,6 +9,7 @@ from .strokes import FINER, end_rows
 STRIDES = 30  # of σ/2, along the ray that leaves an end
 FURTHEST_TIP = 6.5  # in σ: ink that goes on for longer belongs to something else
 ROUND_CAP = 0.48  # from where a round pen stopped to where its ink has half its contrast, in widths
+ROUND_LEAD = 0.04  # the least by which the middle of a round end outlasts its edges, in widths
 THINNEST_SQUARE = 3.5  # in pixels: on a thinner stroke, the shape of an end cannot be seen
 
 END = np.dtype(
@@ -47,20 +48,17 @@ def find_ends(
     rows = end_rows(offsets).ravel() + inward * skipped
     own, directions = points.take(rows), outward(points["point"], rows, inward, room - skipped)
     stride, behind = own["sigma"] / 2, np.minimum(2 * (room - skipped), 5)
-    ray = own["point"][:, None] + (directions * stride)[:, None] * (
-        np.arange(STRIDES) - behind[:, None]
-    )
+    distances = stride[:, None] * (np.arange(STRIDES) - behind[:, None])
+    ray = own["point"][:, None] + directions[:, None] * distances
     side = (1j * directions * (own["width"] / 2 + 0.5))[:, None]
     centre, left, right = (read(own["level"] - FINER, ray + k * side) for k in (0, -1, 1))
-    height, width = shape
-    centre[(abs(2 * ray.real + 1 - width) > width) | (abs(2 * ray.imag + 1 - height) > height)] = (
-        np.nan
-    )
+    for places, size in zip((ray.imag, ray.real), shape, strict=True):
+        centre[(places < -0.5) | (places > size - 0.5)] = np.nan
 
     falls = _fall(centre, own["background"])
     # At a round end the edges stop short of the middle. At a square one, or at the border, they do not.
     lead = (falls - _fall((left + right) / 2, own["background"])) * stride
-    is_square = (own["width"] > THINNEST_SQUARE) & (lead < 0.04 * own["width"])
+    is_square = (own["width"] > THINNEST_SQUARE) & (lead < ROUND_LEAD * own["width"])
     is_square |= np.isnan(centre[np.arange(len(own)), (falls + 1).astype(int).clip(0, STRIDES - 1)])
     tips = (falls - behind) * stride
     tips = np.where(
@@ -69,11 +67,8 @@ def find_ends(
         skipped * own["sigma"],
     )
     ends = np.empty(len(own), END)
-    ends["anchor"], ends["direction"], ends["tip"] = (
-        own["point"],
-        directions,
-        own["point"] + directions * tips,
-    )
+    ends["anchor"], ends["direction"] = own["point"], directions
+    ends["tip"] = own["point"] + directions * tips
     reaches = _fall(centre, own["background"], 2 * noise / own["sigma"]) - behind
     ends["reach"] = np.maximum(reaches * stride, 0)
     return ends.reshape(-1, 2)

@@ -12,7 +12,7 @@ from ..._compute.arrays import Array, Complexes, Floats, Integers, offsets_of
 from ..._compute.jit import kernel, subkernel
 from ...geometry.neighbours import find_near, new_grid
 from .ends import outward
-from .scale_space import Reader
+from .scale_space import Reader, Record
 from .strokes import FINER, Strokes, end_rows
 
 SHORTEST_LOOP = 10  # in points
@@ -27,7 +27,7 @@ class Network(NamedTuple):
 
 
 @subkernel
-def _contact_cost(end: Array, last: Array, side: int, other: Array, place: complex) -> float:
+def _contact_cost(end: Record, last: Record, side: int, other: Record, place: complex) -> float:
     """How far a place on another stroke is from straight ahead; infinite if no ink leads there."""
     sigma, larger = last["sigma"], max(last["sigma"], other["sigma"])
     offset = (place - end["anchor"]) * end["direction"].conjugate()

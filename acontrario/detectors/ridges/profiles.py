@@ -45,7 +45,7 @@ def _read_pixels(plane: Array, zoom: float, sign: float, points: Array, samples:
         point, normal = points[k]["point"], 1j * points[k]["tangent"]
         x, y = (point.real + 0.5) * zoom - 0.5, (point.imag + 0.5) * zoom - 0.5
         spacing = 2 * SPAN / ACROSS * points[k]["sigma"] * zoom
-        spacing *= 1 + 0.5 * min(abs(points[k]["imbalance"]), 1.0)
+        spacing *= 1 + abs(points[k]["imbalance"]) / 2  # unequal sides lead to a finer level
         for j in range(ACROSS):
             distance = (j - ACROSS / 2 + (k + 0.5) / len(points)) * spacing
             column, row = np.rint(x + distance * normal.real), np.rint(y + distance * normal.imag)
@@ -120,10 +120,10 @@ def _linearize(
         system[i, i] += weight
         system[i, RESIDUAL] += weight * (usual * sigma - bar[i])
     # A side may have no pixel, so a step may not change the three levels by more than their range.
-    damping, explained = variance / (rise * rise + fall * fall + variance), 0.0
+    damping, improvement = variance / (rise * rise + fall * fall + variance), 0.0
     for i in range(BLUR):
         system[i, i] = 1 / (system[i, i] + damping * (i <= FALL))
-        explained += system[i, RESIDUAL] ** 2 * system[i, i]
+        improvement += system[i, RESIDUAL] ** 2 * system[i, i]
         for row in range(i + 1, RESIDUAL):
             factor = system[i, row] * system[i, i]
             for j in range(row, 7):
@@ -131,7 +131,7 @@ def _linearize(
     # A bar that fits badly, as at a junction, has little say in the blur.
     system[BLUR, BLUR] /= variance
     system[BLUR, RESIDUAL] /= variance
-    return float(explained / variance)
+    return float(improvement / variance)
 
 
 @subkernel
@@ -203,10 +203,10 @@ def _fit_bars(
         blur = USUAL_BLUR[0] * scale
         for iteration in range(MOST_ITERATIONS):
             weight = 1 / (USUAL_BLUR[1] * scale) ** 2
-            pull, explained = (USUAL_BLUR[0] * scale - blur) * weight, 0.0
+            pull, improvement = (USUAL_BLUR[0] * scale - blur) * weight, 0.0
             for k in range(size):
                 block, pixels = first + k, samples[k, : counts[k]]
-                explained += _linearize(pixels, sigmas[k], blur, bars[block], rows, systems[k])
+                improvement += _linearize(pixels, sigmas[k], blur, bars[block], rows, systems[k])
                 if iteration > 1:
                     _straighten(
                         pixels, rows, sigmas[k], sums, shifts[blocks[block] : blocks[block + 1]]
@@ -218,7 +218,7 @@ def _fit_bars(
             for k in range(size):
                 moved += _improve(systems[k], change, sigmas[k], bars[first + k]) / size
             blur += change
-            is_noise = explained < size and pull * change < 1  # χ² would hardly fall
+            is_noise = improvement < size and pull * change < 1  # χ² would hardly fall
             if iteration > 0 and (moved < SETTLED or is_noise):
                 break
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -42,6 +42,7 @@ SEED = np.dtype(
 )
 
 
+Record = Any  # one row of a structured array
 Reader = Callable[[Array, Array], Floats]  # `sample`, for one image and one polarity
 
 
@@ -58,7 +59,7 @@ def sigma_of(levels: Array) -> Floats:
 
 
 @subkernel
-def to_level(level: Array, point: complex) -> complex:
+def to_level(level: Record, point: complex) -> complex:
     """A point of the image in the pixels of a level."""
     zoom = level["zoom"]
     return complex((point.real + 0.5) * zoom - 0.5, (point.imag + 0.5) * zoom - 0.5)
@@ -72,7 +73,7 @@ def clamp(value: float, low: float, high: float) -> float:
 
 
 @subkernel
-def _value_at(values: Array, level: Array, point: complex) -> float:
+def _value_at(values: Array, level: Record, point: complex) -> float:
     """Bilinear interpolation at a point in the level's pixels, with the border repeated."""
     width = level["width"]
     x, y = clamp(point.real, 0.0, width - 1.001), clamp(point.imag, 0.0, level["height"] - 1.001)
@@ -86,7 +87,7 @@ def _value_at(values: Array, level: Array, point: complex) -> float:
 
 @subkernel
 def step_contrast(
-    values: Array, level: Array, middle: complex, heading: int
+    values: Array, level: Record, middle: complex, heading: int
 ) -> tuple[float, float]:
     """A step's contrast, its centre less the mean of its sides, and its tilt, half their difference."""
     along = HEADINGS[unsigned(heading)] * (level["sigma"] * level["zoom"])
@@ -100,7 +101,7 @@ def step_contrast(
 
 
 @subkernel
-def spread_at(spreads: Floats, level: Array, point: complex) -> float:
+def spread_at(spreads: Floats, level: Record, point: complex) -> float:
     column, row = integer(point.real) // CELL, integer(point.imag) // CELL
     return float(spreads[unsigned(level["cell_start"] + row * level["cell_width"] + column)])
 

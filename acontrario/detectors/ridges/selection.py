@@ -27,17 +27,14 @@ def _stands_out(read: Reader, strokes: Strokes) -> Booleans:
 def _elongations(strokes: Strokes, tips: Complexes) -> Floats:
     """The length of each stroke, over the least that a line of its width and taper has."""
     points, offsets, ends = strokes
-    lasts, widths, heights = (
-        points[end_rows(offsets)],
-        points["width"],
-        np.maximum(points["height"], 0),
-    )
+    lasts, widths = points[end_rows(offsets)], points["width"]
+    heights = np.maximum(points["height"], 0).astype(float)
     beyond = np.minimum(
         ((tips - lasts["point"]) * ends["direction"].conj()).real, 2 * lasts["sigma"]
     )
     lengths = means(points["sigma"], offsets) * (np.diff(offsets) - 1) + beyond.sum(axis=1)
     # Only the share of the length that has two sides counts.
-    lengths *= means(heights, offsets) ** 2 / (means(heights**2.0, offsets) + 1e-9)
+    lengths *= means(heights, offsets) ** 2 / (means(heights**2, offsets) + 1e-9)
     tapers = np.maximum.reduceat(widths, offsets[:-1]) - np.minimum.reduceat(widths, offsets[:-1])
     return lengths / (LEAST_ELONGATION * means(widths, offsets) + LEAST_TAPER_LENGTH * tapers)
 

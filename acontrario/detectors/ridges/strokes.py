@@ -79,7 +79,7 @@ def _subdivide(steps: Array) -> Array:
     return points.reshape(-1)
 
 
-def read_across(read: Reader, points: Array, distances: Floats, finer: int = 0) -> Floats:
+def read_across(read: Reader, points: Array, distances: Array, finer: int = 0) -> Floats:
     """The image at those distances across each point, in σ."""
     across = np.outer(1j * points["tangent"] * points["sigma"], distances)
     return read(points["level"] - finer, points["point"][:, None] + across)
@@ -143,9 +143,8 @@ def cut_paths(
     left, crests, right = read_across(read, points, np.array([-SIDE, 0, SIDE]), FINER).T
     points["height"] = np.nan_to_num(crests - np.maximum(left, right))
     contrasts = crests - (left + right) / 2
-    points["imbalance"] = np.nan_to_num(
-        (right - left) / (2 * abs(contrasts) + abs(right - left) / 4 + 1e-9)
-    )
+    # A first estimate, which tells the fit how far to look.
+    points["imbalance"] = np.nan_to_num((right - left) / (2 * abs(contrasts) + 1e-9)).clip(-1, 1)
     rows = np.array([crests, points["height"], contrasts, points["gain"]])
     gaps = _find_gaps(rows, offsets, noise, branch_cost)
     gaps |= _find_gaps(rows[:, ::-1].copy(), offsets[-1] - offsets[::-1], noise, branch_cost)[::-1]

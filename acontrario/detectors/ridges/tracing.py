@@ -14,6 +14,7 @@ from .scale_space import (
     HEADINGS,
     SEED_Z,
     STEP_LENGTH,
+    Record,
     ScaleSpace,
     spread_at,
     step_contrast,
@@ -58,33 +59,33 @@ class Search(NamedTuple):
 
 
 @subkernel
-def _half(levels: Array, step: Array) -> complex:
+def _half(levels: Array, step: Record) -> complex:
     """From the middle of a step to its end."""
     length = STEP_LENGTH / 2 * levels[unsigned(step["level"])]["sigma"]
     return complex(HEADINGS[unsigned(step["heading"])] * length)
 
 
 @subkernel
-def _is_inside(level: Array, point: complex) -> bool:
+def _is_inside(level: Record, point: complex) -> bool:
     return bool(
         -0.5 < point.real < level["width"] - 0.5 and -0.5 < point.imag < level["height"] - 0.5
     )
 
 
 @subkernel
-def _is_explained(search: Search, level: Array, point: complex, contrast: float) -> bool:
+def _is_explained(search: Search, level: Record, point: complex, contrast: float) -> bool:
     pixel = level["start"] + integer(point.imag + 0.5) * level["width"] + integer(point.real + 0.5)
     return bool(contrast < CONTRASTS[search.explained[unsigned(pixel)]])
 
 
 @subkernel
-def _are_near(first: Array, second: Array, distance: float) -> bool:
+def _are_near(first: Record, second: Record, distance: float) -> bool:
     offset = first["middle"] - second["middle"]
     return bool(offset.real**2 + offset.imag**2 < distance**2)
 
 
 @subkernel
-def _weigh(search: Search, step: Array) -> None:
+def _weigh(search: Search, step: Record) -> None:
     """Measure the contrast of a step, and its gain. It gains nothing where a line already is."""
     level, model = search.space.levels[unsigned(step["level"])], search.model
     middle = to_level(level, step["middle"])
@@ -100,7 +101,7 @@ def _weigh(search: Search, step: Array) -> None:
 
 
 @subkernel
-def _next_level(search: Search, step: Array, recent: float) -> int:
+def _next_level(search: Search, step: Record, recent: float) -> int:
     """The level of a step, or a neighbouring one if the step has plainly more contrast there."""
     space, own = search.space, integer(step["level"])
     spread = spread_at(
@@ -123,7 +124,7 @@ def _next_level(search: Search, step: Array, recent: float) -> int:
 
 
 @subkernel
-def _admit(beam: Array, count: int, step: Array, sigma: float) -> int:
+def _admit(beam: Array, count: int, step: Record, sigma: float) -> int:
     """Insert a step in the beam, best first. It competes with any that is nearly the same."""
     slot = min(count, BEAM - 1)
     for k in range(count):
@@ -175,7 +176,7 @@ def _advance(search: Search, tree: Array, start: int, stop: int, level: int, lea
 
 
 @subkernel
-def _comes_back(levels: Array, tree: Array, head: Array, earlier: Array) -> bool:
+def _comes_back(levels: Array, tree: Array, head: Record, earlier: Array) -> bool:
     """Whether a step lands on its own path: on its ancestors, or on the half traced earlier."""
     distance, ancestor, found = (
         0.6 * STEP_LENGTH * levels[head["level"]]["sigma"],
@@ -219,7 +220,7 @@ def _extend(search: Search, tree: Array, path: Array, length: int) -> int:
 
 
 @subkernel
-def _explain(search: Search, step: Array, contrast: float) -> None:
+def _explain(search: Search, step: Record, contrast: float) -> None:
     """Mark the contrast that a step accounts for, around it at its own level and at the others."""
     levels, direction = search.space.levels, HEADINGS[step["heading"]]
     sigma = levels[step["level"]]["sigma"]
@@ -245,7 +246,7 @@ def _explain(search: Search, step: Array, contrast: float) -> None:
 
 
 @subkernel
-def _best_contrast(search: Search, step: Array) -> float:
+def _best_contrast(search: Search, step: Record) -> float:
     """The contrast of a step, or of one beside it, since a path may run off the crest."""
     level, best = search.space.levels[step["level"]], float(step["contrast"])
     across = 1j * HEADINGS[step["heading"]] * level["sigma"]
