@@ -134,7 +134,7 @@ def test_a_line_fainter_than_the_noise_is_found_if_it_is_long():
 
 @pytest.mark.parametrize("weaker", [1, 0.5])
 @pytest.mark.parametrize(
-    ("width", "blur"), [(2, 0.8), (4, 1), (7.3, 0.6), (8, 2), (12, 1), (20, 1), (20, 4)]
+    ("width", "blur"), [(2, 0.8), (4, 1), (7.3, 0.6), (5, 2), (12, 1), (20, 1), (20, 4)]
 )
 def test_the_centre_and_width_are_true_and_those_of_a_plain_fit(width, blur, weaker):
     for angle in (0, 0.3, np.pi / 4):

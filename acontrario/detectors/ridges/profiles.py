@@ -17,7 +17,7 @@ from .strokes import end_rows, means, neighbours, split_evenly
 BLOCK = 4  # consecutive points that share one bar
 ACROSS, SPAN = 10, 3.5  # the pixels read across each point, and how far they go each way, in σ
 MOST_ITERATIONS, SETTLED = 12, 0.02  # the fit stops when the edges move by this many σ
-SHARPEST = 0.3  # the blur that a pixel's own area gives
+SHARPEST, SOFT = 0.3, 1.7  # the blur that a pixel's own area gives, and one that survives halving
 # Where noise hides a bar, it stays near these values. Each is a mean and a deviation, in σ.
 USUAL_CENTRE, USUAL_HALF, USUAL_BLUR = (0.0, 0.3), (1.2, 0.4), (0.6, 0.2)
 USUAL_SHIFT = 0.08  # the deviation of a point from the centre of its bar
@@ -200,7 +200,7 @@ def _fit_bars(
             sigmas[k] = own[len(own) // 2]["sigma"]
             _first_guess(samples[k, : counts[k]], sigmas[k], bars[first + k])
             scale += sigmas[k] / size
-        blur = USUAL_BLUR[0] * scale
+        blur, shifts[blocks[first] : blocks[first + size]] = USUAL_BLUR[0] * scale, 0.0
         for iteration in range(MOST_ITERATIONS):
             weight = 1 / (USUAL_BLUR[1] * scale) ** 2
             pull, improvement = (USUAL_BLUR[0] * scale - blur) * weight, 0.0
@@ -212,7 +212,7 @@ def _fit_bars(
                         pixels, rows, sigmas[k], sums, shifts[blocks[block] : blocks[block + 1]]
                     )
                 weight, pull = weight + systems[k, BLUR, BLUR], pull + systems[k, BLUR, RESIDUAL]
-            low, high = max(0.6 * blur, SHARPEST / zoom), min(1.3 * blur, 1.5 * scale)
+            low, high = max(0.6 * blur, SHARPEST / zoom), min(1.3 * blur, 2.5 * scale)
             # The blur waits for the widths, or it would take up their first error.
             change, moved = (clamp(blur + pull / weight, low, high) - blur) * (iteration > 0), 0.0
             for k in range(size):
@@ -221,6 +221,7 @@ def _fit_bars(
             is_noise = improvement < size and pull * change < 1  # χ² would hardly fall
             if iteration > 0 and (moved < SETTLED or is_noise):
                 break
+        bars[first, BLUR] = blur
 
 
 def _running_medians(bars: Floats, offsets: Integers) -> Floats:
@@ -241,21 +242,15 @@ def fit_profiles(pyramid: list[Octave], sign: float, points: Array, offsets: Int
     counts = np.diff(offsets)
     sizes = np.maximum(counts // BLOCK, 1)
     blocks, firsts = split_evenly(offsets, sizes)
-    spans, bars = end_rows(firsts), np.empty((firsts[-1], BLUR))
+    spans, bars = end_rows(firsts), np.zeros((firsts[-1], BLUR + 1))
     shifts = np.zeros(len(points))
     # An octave finer than the line's own shows both of its edges.
     octaves = np.maximum((means(points["level"], offsets) - 1.5) // 2, 0)
     for index, octave in enumerate(pyramid):
-        _fit_bars(
-            octave.plane,
-            1 / octave.scale,
-            sign,
-            points,
-            blocks,
-            spans[octaves == index],
-            bars,
-            shifts,
-        )
+        is_due = octaves == index
+        _fit_bars(octave.plane, 1 / octave.scale, sign, points, blocks, spans[is_due], bars, shifts)
+        # A soft line is fitted again on the next octave, where each pixel read stands for four.
+        octaves += is_due & (bars[firsts[:-1], BLUR] > SOFT * octave.scale)
 
     medians = _running_medians(bars, firsts)
     middles = end_rows(blocks).mean(axis=1)
