@@ -8,6 +8,8 @@ from scipy import stats
 import acontrario as ac
 from acontrario import lab
 from acontrario.detectors.continuations import paper
+from acontrario.detectors.continuations.fast import clusters
+from acontrario.geometry.sampling import map_samples, prepare_sampling
 from acontrario.lab import scenes
 from acontrario.nfa.runs import maximal_runs
 
@@ -122,6 +124,78 @@ def test_the_published_method_is_the_paper_with_its_clearing(camera):
             rows_of(found.sources, *found.points.T, found.is_terminator),
             sorted((b.source, b.point.real, b.point.imag, b.is_terminator) for b in kept),
         )
+
+
+def test_averaged_samples_are_the_means_of_the_curve():
+    curves = random_curves(0)
+    sampling = prepare_sampling(ac.as_curves(curves), 1.5, None, 1)
+    for samples in map_samples(lambda samples: samples, sampling, 2, 1, scales=3):
+        assert len(samples.curves) >= 3
+        for row, index in enumerate(samples.curves):
+            C = paper.SampledCurve(curves[index], 1.5 * 2**samples.scale)
+            within = (np.arange(2000) + 0.5) / 2000 - (0.5 if C.closed else 0)
+            means = C(np.arange(C.L)[:, None] + within).mean(axis=1)
+            vertices = samples.vertices[samples.offsets[row] :][: C.L]
+            shift = abs(means - vertices[0]).argmin()  # a loop may start at another vertex
+            np.testing.assert_allclose(vertices, np.roll(means, -shift), atol=1e-5)
+
+
+def naive_merge(rows, levels, delta, needed, log_tests):
+    """The clusters of breakings in an image, best first, as (x, y, log NFA)."""
+    corners, axes = rows["corner"], np.exp(1j * rows["direction"])
+    free, hidden, found = np.ones(len(rows), bool), np.zeros(len(rows), bool), []
+    u_turns = abs(rows["turn"]) > np.radians(150)
+
+    def within(centre, radius):
+        return free & (abs(corners - centre) <= radius)
+
+    def centre_of(centre, radius):
+        for _ in range(4):
+            # Each member asks for the centre to be on its bisector and, less firmly, at its corner.
+            members = within(centre, radius)
+            normals = np.concatenate([1j * axes[members], math.sqrt(0.1) * axes[members]])
+            targets = (np.tile(corners[members], 2) * normals.conj()).real
+            if members.any():
+                centre = complex(*np.linalg.lstsq(normals.view(float).reshape(-1, 2), targets)[0])
+        return centre
+
+    for index, best in enumerate(rows):
+        if hidden[index]:
+            continue
+        core = max(delta, best["delta"] / 8)
+        fan = 1 if best["width"] else min(1 / math.cos(best["turn"] / 2), 2)
+        centre, radius = centre_of(best["corner"], fan * core), fan * core
+        voters = np.flatnonzero(within(centre, core))
+        voters = np.sort(voters[np.unique(levels[voters], return_index=True)[1]])
+        votes = np.cumsum(1 + ((rows["log_nfa"] <= -log_tests) & ~u_turns)[voters])
+        enough = voters[votes >= needed + u_turns[index]]
+        if not len(enough):
+            hidden |= within(centre, radius)
+            continue
+        for _ in range(5):
+            inside, around = (set(levels[within(centre, each * radius)]) for each in (1, 1.5))
+            if len(around - inside) < 2:
+                break
+            radius *= 1.5
+            centre = centre_of(centre, radius)
+        reach = max(radius, 1.5 * core * (2 if best["width"] else fan) + best["width"] / 2)
+        searched = within(centre, 1.5**5 * fan * core)
+        hidden |= searched & within(centre, np.maximum(reach, 1.5 * rows["delta"]))
+        free &= ~within(centre, radius)
+        found.append((centre.real, centre.imag, rows["log_nfa"][max(enough[0], index)]))
+    return found
+
+
+def test_clusters_equal_their_plain_definition(monkeypatch):
+    calls, merge = [], clusters.merge
+    monkeypatch.setattr(clusters, "merge", lambda *given: calls.append(given) or merge(*given))
+    lines = ac.level_lines(lab.load_image("rocket")[150:, :200])
+    found = ac.breakings(lines)
+    ((rows, _, needed, log_tests),) = calls
+    rows = rows[np.argsort(rows["log_nfa"], kind="stable")]
+    expected = naive_merge(rows, lines.levels[rows["curve"]], 1.5, needed, log_tests)
+    assert len(rows) > 10 * len(expected) > 200
+    np.testing.assert_allclose(rows_of(*found.points.T, found.log_nfa), sorted(expected))
 
 
 def test_proposition_1():

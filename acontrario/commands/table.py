@@ -71,8 +71,8 @@ CONTINUATION_OPTIONS = (
 )
 CORNER_OPTIONS = (
     *REGULARITY_OPTIONS,
-    Option("--scales", "sample lengths to try, each twice the last (default: 4)", type=int),
-    Option("--min-levels", "levels that must report a corner (default: about 6 of 50)", type=int),
+    Option("--scales", "sample lengths to try, each twice the last (default: 4 or more)", type=int),
+    Option("--min-levels", "levels that must report a corner (default: about 5 of 50)", type=int),
     Option("--no-clear", "keep unsupported breakings, and terminators inside edges"),
     Option("--drop-isolated", "drop the breakings that a single level line reports"),
     Option("--no-merge", "report a corner once per level line and sample"),

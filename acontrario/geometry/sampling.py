@@ -15,12 +15,19 @@ from .tracks import length_over_jitter, spacing_of, split_at_jumps
 
 OFFSETS = 5  # starting points tried within each sample length
 IMAGE_DELTA = 2.0  # Shannon's rate, in pixels
+# δ over the noise's spacing. 1 is enough for Gaussian noise, but JPEG leaves some blocks smoother than
+# the rest. `benchmarks/false_alarms.py` finds it.
+NOISE_MARGIN = 4 / 3
 MAX_SAMPLES, MAX_SAMPLES_PER_CURVE = 200_000_000, 30_000_000
 MARGIN = (
     3 * OFFSETS
 )  # points copied to each side of a loop, so that it can be read across its start
 
 Found = TypeVar("Found")
+
+
+def _whole_samples(lengths: Floats, deltas: Floats) -> Integers:
+    return (lengths / deltas * (1 + 1e-9)).astype(np.int64)
 
 
 class Sampling(NamedTuple):
@@ -32,7 +39,6 @@ class Sampling(NamedTuple):
     lengths: Floats
     delta: float
     max_step: float | None
-    smoothing: int = 0  # each point is averaged with this many on each side, δ/5 apart
 
     def given_points(self, points: Integers) -> Integers:
         """Indices among the points of `curves` as indices among the given points."""
@@ -51,16 +57,20 @@ class Sampling(NamedTuple):
             return np.full(len(chosen), self.delta)
         return np.asarray(self.delta * self.given.scales[self.sources(chosen)], np.float64)
 
+    def coarser(self, scale: int) -> "Sampling":
+        return self._replace(delta=self.delta * 2**scale)
+
     def count_samples(self, fewest: int = 1) -> tuple[Integers, Integers]:
         """The curves that have at least `fewest` samples, and how many each has."""
         chosen = np.flatnonzero(self.lengths >= fewest * self.delta * (1 - 2e-9))
-        counts = (self.lengths[chosen] / self.deltas(chosen) * (1 + 1e-9)).astype(np.int64)
+        counts = _whole_samples(self.lengths[chosen], self.deltas(chosen))
         return chosen[counts >= fewest], counts[counts >= fewest]
 
 
 class Samples(NamedTuple):
     """A curve of L samples has L + 1 vertices, and sample i is the chord from vertex i to the next."""
 
+    scale: int  # how many times δ was doubled
     curves: Integers  # which of the sampling's curves these are
     closed: Booleans
     deltas: Floats
@@ -71,14 +81,15 @@ class Samples(NamedTuple):
     turnings: Floats  # largest |Δθ| near each vertex, over the offsets; infinite at an open end
 
 
-class _Scratch(NamedTuple):
-    """Room for one curve, sampled at every offset."""
+class _Arcs(NamedTuple):
+    """A batch of curves, measured once for every δ."""
 
-    fine: Complexes
-    smooth: Complexes
-    segments: Integers
-    turns: Floats
-    arc: Floats  # for each point of the curve
+    points: Complexes  # of all the curves
+    firsts: Integers  # where each curve of the batch starts among them
+    offsets: Integers  # and where it starts in the next two
+    arcs: Floats  # the arc length up to each point
+    integrals: Complexes  # of the position, from the curve's first point, over that length
+    anchors: Floats  # the arc length of each loop's furthest point
 
 
 def prepare_sampling(
@@ -88,7 +99,7 @@ def prepare_sampling(
     if delta is not None:
         delta = positive("delta", delta)
     elif given.in_pixels:
-        delta = max(IMAGE_DELTA, given.statistics.get("noise_spacing", 0.0))
+        delta = max(IMAGE_DELTA, NOISE_MARGIN * given.statistics.get("noise_spacing", 0.0))
     else:
         # With a shorter δ, each straight step of a random walk would look regular.
         delta = min(max(2 * spacing_of(given), length_over_jitter(given)), 1e300)
@@ -110,36 +121,39 @@ def prepare_sampling(
 
 
 @subkernel
-def _measure_arc(points: Complexes, arc: Floats) -> None:
-    for k in range(len(points) - 1):
-        step = points[k + 1] - points[k]
-        arc[k + 1] = math.sqrt(step.real**2 + step.imag**2)
-    arc[0] = position = 0.0
-    for k in range(1, len(points)):
-        arc[k] = position = position + arc[k]
+def _scaled(point: complex, factor: float) -> complex:
+    """In two multiplications, where `*` would take four."""
+    return complex(point.real * factor, point.imag * factor)
 
 
-@subkernel
-def _furthest_point(loop: Complexes) -> int:
-    """From the mean of a loop's points, which does not depend on where it starts."""
-    centre = 0j
-    for k in range(1, len(loop)):
-        centre += loop[k] - loop[0]
-    centre = loop[0] + centre * (1 / (len(loop) - 1))
-    furthest, largest = 0, 0.0
-    for k in range(len(loop) - 1):
-        offset = loop[k] - centre
-        squared = offset.real**2 + offset.imag**2
-        furthest, largest = (k, squared) if squared > largest else (furthest, largest)
-    return furthest
+@kernel
+def _measure_arcs(batch: _Arcs) -> None:
+    for c, first in enumerate(batch.firsts):
+        low, high = batch.offsets[c], batch.offsets[c + 1]
+        points, arc = batch.points[first : first + high - low], batch.arcs[low:high]
+        integrals, origin = batch.integrals[low:high], points[0]
+        for k in range(len(points) - 1):
+            step = points[k + 1] - points[k]
+            arc[k + 1] = math.sqrt(step.real**2 + step.imag**2)
+        arc[0], integrals[0], position, integral = 0.0, 0j, 0.0, 0j
+        for k in range(len(points) - 1):
+            integral += _scaled((points[k] - origin) + (points[k + 1] - origin), arc[k + 1] / 2)
+            position += arc[k + 1]
+            arc[k + 1], integrals[k + 1] = position, integral
+        centre, anchor, largest = origin + _scaled(integral, 1 / position), 0.0, 0.0
+        for k in range(len(points) if points[-1] == origin else 0):
+            offset = points[k] - centre
+            squared = offset.real**2 + offset.imag**2
+            anchor, largest = (arc[k], squared) if squared > largest else (anchor, largest)
+        batch.anchors[c] = anchor
 
 
 @subkernel
 def _resample(
-    points: Complexes, arc: Floats, start: float, step: float, fine: Complexes, segments: Integers
+    points: Complexes, arc: Floats, start: float, step: float, out: Complexes, segments: Integers
 ) -> None:
-    """Fill `fine` with the points of a curve at the arc lengths `start`, `start + step`..."""
-    count, per_length = len(fine), 1 / step
+    """Fill `out` with the points of a curve at the arc lengths `start`, `start + step`..."""
+    count, per_length = len(out), 1 / step
     for k in range(count):
         segments[k] = 0
     for k in range(len(points) - 1):
@@ -149,8 +163,7 @@ def _resample(
         segments[k] = segment = max(segment, segments[k])
         i, j = unsigned(segment), unsigned(segment + 1)
         share = min((start + k * step - arc[i]) / (arc[j] - arc[i] + 1e-300), 1.0)
-        chord = points[j] - points[i]
-        fine[k] = points[i] + complex(share * chord.real, share * chord.imag)
+        out[k] = points[i] + _scaled(points[j] - points[i], share)
 
 
 @subkernel
@@ -176,114 +189,159 @@ def _arctangent(y: float, x: float) -> float:
     return math.copysign(math.pi - angle if x < 0 else angle, y)
 
 
-@subkernel
-def _sample_curve(
-    curve: Complexes, first: int, c: int, smoothing: int, samples: Samples, scratch: _Scratch
+@kernel
+def _sample_points(
+    batch: _Arcs,
+    chosen: Integers,
+    samples: Samples,
+    fine: Complexes,
+    segments: Integers,
+    turns: Floats,
 ) -> None:
-    """Place the vertices of curve `c`, so that reversing or turning the curve gives the same ones.
-
-    An open curve has the same length left over at each end. On a loop, one sample is centred on the
-    point furthest from the middle.
-    """
-    fine, smooth, segments, turns, arc = scratch
-    base, closed = samples.offsets[c], samples.closed[c]
-    count = samples.offsets[c + 1] - base - 1
-    _measure_arc(curve, arc)
-    length, end, shift = arc[len(curve) - 1], OFFSETS * count, 0
-    step = length / end if closed else samples.deltas[c] / OFFSETS
-    start = max(length - end * step, 0.0) / 2
-    if closed:
-        phase = (arc[_furthest_point(curve)] / step + OFFSETS / 2) % OFFSETS
-        shift = min(integer(phase), OFFSETS - 1)
-        start = (phase - shift) * step
-    _resample(curve, arc, start, step, fine[MARGIN : MARGIN + end + 1], segments)
-    for k in range(MARGIN):
+    """The paper's vertices, which are points of the curve, with the largest turning near each."""
+    for c, row in enumerate(chosen):
+        first, base, closed = batch.firsts[row], samples.offsets[c], samples.closed[c]
+        arc, count = (
+            batch.arcs[batch.offsets[row] : batch.offsets[row + 1]],
+            samples.offsets[c + 1] - base - 1,
+        )
+        end, shift = OFFSETS * count, 0
+        step = arc[-1] / end if closed else samples.deltas[c] / OFFSETS
+        start = max(arc[-1] - end * step, 0.0) / 2
         if closed:
-            fine[MARGIN + end + k], fine[MARGIN - 1 - k] = (
-                fine[MARGIN + k],
-                fine[MARGIN + end - 1 - k],
-            )
-        elif k < smoothing:  # a straight curve stays as it is
-            fine[MARGIN - 1 - k] = 2 * fine[MARGIN] - fine[MARGIN + 1 + k]
-            fine[MARGIN + end + 1 + k] = 2 * fine[MARGIN + end] - fine[MARGIN + end - 1 - k]
-    if smoothing:
-        weight = 1 / (2 * smoothing + 1)
-        for k in range(smoothing, end + 2 * MARGIN - smoothing):
-            total = 0j
-            for j in range(k - smoothing, k + smoothing + 1):
-                total += fine[unsigned(j)]
-            smooth[unsigned(k)] = complex(total.real * weight, total.imag * weight)
-        fine = smooth
+            phase = (batch.anchors[row] / step + OFFSETS / 2) % OFFSETS
+            shift = min(integer(phase), OFFSETS - 1)
+            start = (phase - shift) * step
+        points = batch.points[first : first + len(arc)]
+        _resample(points, arc, start, step, fine[MARGIN : MARGIN + end + 1], segments)
+        for k in range(MARGIN * closed):
+            fine[MARGIN + end + k] = fine[MARGIN + k]
+            fine[MARGIN - 1 - k] = fine[MARGIN + end - 1 - k]
+        segments[end + shift] = segments[shift if closed else end]
 
-    zero = MARGIN + shift
-    low, high = (-2, end + 3) if closed else (OFFSETS, end - OFFSETS + 1)
-    behind, here, ahead = (
-        fine[zero + low - OFFSETS :],
-        fine[zero + low :],
-        fine[zero + low + OFFSETS :],
-    )
-    out = turns[low + 2 :]
-    for k in range(high - low):
-        out[k] = _turn(behind[k], here[k], ahead[k])
-    segments[end + shift] = segments[shift if closed else end]
-    for i in range(count + 1):
-        largest, at = 0.0, unsigned(base + i)
-        for k in range(OFFSETS * i - 2, OFFSETS * i + 3):
-            largest = max(largest, turns[unsigned(min(max(k, low), high - 1) + 2)])
-        samples.turnings[at], samples.vertices[at] = largest, fine[unsigned(zero + OFFSETS * i)]
-        samples.segments[at] = first + segments[unsigned(shift + OFFSETS * i)]
+        low, high = (-2, end + 3) if closed else (OFFSETS, end - OFFSETS + 1)
+        at, out = MARGIN + shift + low, turns[low + 2 :]
+        behind, here, ahead = fine[at - OFFSETS :], fine[at:], fine[at + OFFSETS :]
+        for k in range(high - low):
+            out[k] = _turn(behind[k], here[k], ahead[k])
+        for i in range(count + 1):
+            largest, vertex = 0.0, unsigned(base + i)
+            for k in range(OFFSETS * i - 2, OFFSETS * i + 3):
+                largest = max(largest, turns[unsigned(min(max(k, low), high - 1) + 2)])
+            samples.turnings[vertex] = largest
+            samples.vertices[vertex] = fine[unsigned(MARGIN + shift + OFFSETS * i)]
+            samples.segments[vertex] = first + segments[unsigned(shift + OFFSETS * i)]
+    turnings = samples.turnings
+    for k in range(len(turnings)):
+        turnings[k] = _arctangent(min(turnings[k], 2 - turnings[k]), 1 - turnings[k])
 
 
 @kernel
-def _sample(
-    points: Complexes, offsets: Integers, smoothing: int, samples: Samples, scratch: _Scratch
+def _sample_means(
+    batch: _Arcs, chosen: Integers, samples: Samples, ends: Complexes, segments: Integers
 ) -> None:
-    for c, curve in enumerate(samples.curves):
-        first, last = offsets[curve], offsets[curve + 1]
-        _sample_curve(points[first:last], first, c, smoothing, samples, scratch)
+    """Vertices that are each the mean of a stretch of length δ, so that noise averages out."""
+    for c, row in enumerate(chosen):
+        first, base, closed = batch.firsts[row], samples.offsets[c], samples.closed[c]
+        low, high = batch.offsets[row], batch.offsets[row + 1]
+        arc, integrals = batch.arcs[low:high], batch.integrals[low:high]
+        points, count = (
+            batch.points[first : first + high - low],
+            samples.offsets[c + 1] - base - closed,
+        )
+        step = arc[-1] / count if closed else samples.deltas[c]
+        start = batch.anchors[row] % step if closed else max(arc[-1] - count * step, 0.0) / 2
+        _resample(points, arc, start, step, ends[: count + 1], segments)
+        for k in range(count + 1):
+            i = unsigned(segments[k])
+            twice = (points[i] - points[0]) + (ends[k] - points[0])
+            ends[k] = integrals[i] + _scaled(twice, (start + k * step - arc[i]) / 2)
+        if closed:
+            ends[count] = ends[0] + integrals[-1]
+        vertices, follows = samples.vertices[base:], samples.segments[base:]
+        for k in range(count):
+            vertices[k] = points[0] + _scaled(ends[k + 1] - ends[k], 1 / step)
+            follows[k] = first + (segments[k] + segments[k + 1] >> 1)
+        if closed:
+            vertices[count], follows[count] = vertices[0], follows[0]
 
+
+@kernel
+def _find_directions(samples: Samples, averaged: bool) -> None:
     vertices, turnings, directions = samples.vertices, samples.turnings, samples.directions
-    for k in range(len(vertices)):
-        turnings[k] = _arctangent(min(turnings[k], 2 - turnings[k]), 1 - turnings[k])
     for k in range(len(vertices) - 1):
         chord = vertices[k + 1] - vertices[k]
         directions[k] = _arctangent(chord.imag, chord.real)
-    for c in range(len(samples.curves)):
+    for c, closed in enumerate(samples.closed):
         first, last = samples.offsets[c], samples.offsets[c + 1] - 1
-        directions[last], previous, winding = directions[first], directions[first], 0.0
+        directions[last], previous, winding = directions[first], directions[first], 0
         for k in range(first + 1, last + 1):
             direction = directions[unsigned(k)]
             change = direction - previous
-            winding += integer(change < -math.pi) - integer(change > math.pi)
+            turn = integer(change < -math.pi) - integer(change > math.pi)
+            winding += turn
             directions[unsigned(k)], previous = direction + 2 * math.pi * winding, direction
-        if not samples.closed[c]:
-            turnings[first] = turnings[last] = np.inf
+            if averaged:
+                turnings[unsigned(k)] = abs(change + 2 * math.pi * turn)
+        turnings[first] = turnings[last] = turnings[last] if closed else np.inf
+
+
+def _sample_batch(
+    sampling: Sampling, curves: Integers, batch: _Arcs, scale: int, fewest: int, averaged: bool
+) -> Samples:
+    deltas = sampling.coarser(scale).deltas(curves)
+    closed, counts = (
+        sampling.curves.closed[curves],
+        _whole_samples(sampling.lengths[curves], deltas),
+    )
+    counts -= averaged & ~closed  # means leave out half a sample at each end
+    chosen = np.flatnonzero(counts >= fewest)
+    offsets, kinds = offsets_of(counts[chosen] + 1), (np.complex128, np.int64, np.float64)
+    arrays = [np.empty(offsets[-1], kind) for kind in (*kinds, np.float64)]
+    samples = Samples(scale, curves[chosen], closed[chosen], deltas[chosen], offsets, *arrays)
+    room = [np.empty(OFFSETS * counts.max(initial=0) + 2 * MARGIN, kind) for kind in kinds]
+    if averaged:
+        _sample_means(batch, chosen, samples, room[0], room[1])
+    else:
+        _sample_points(batch, chosen, samples, *room)
+    _find_directions(samples, averaged)
+    return samples
 
 
 def map_samples(
-    function: Callable[[Samples], Found], sampling: Sampling, fewest: int, workers: int
+    function: Callable[[Samples], Found],
+    sampling: Sampling,
+    fewest: int,
+    workers: int,
+    scales: int = 1,
 ) -> list[Found]:
     """Sample the curves that have at least `fewest` samples, and pass them to `function` in batches.
 
-    A batch stays in the processor's cache, and all the samples are never in memory at once. A loop's
-    δ grows a little, to fit it.
+    A batch stays in the processor's cache, and all the samples are never in memory at once. With
+    several `scales`, each batch comes at each δ in turn, and its vertices are means.
+
+    Reversing a curve, or starting a loop elsewhere, gives the same vertices. An open curve has the
+    same length left over at each end. A loop's δ grows a little to fit it, and one sample is centred
+    on its point that is furthest from its centroid.
     """
-    chosen, counts = sampling.count_samples(max(fewest, 2))
+    fewest = max(fewest, 2)
+    chosen, counts = sampling.count_samples(fewest)
     points, bounds = as_complex(sampling.curves.points), sampling.curves.offsets
-    closed = sampling.curves.closed
+    sampling.curves.closed  # noqa: B018, cached here rather than by each thread
 
-    def sample_batch(start: int, stop: int) -> Found:
-        curves, offsets = chosen[start:stop], offsets_of(counts[start:stop] + 1)
-        kinds = np.complex128, np.int64, np.float64, np.float64
-        arrays = [np.empty(offsets[-1], kind) for kind in kinds]
-        samples = Samples(curves, closed[curves], sampling.deltas(curves), offsets, *arrays)
-        size = OFFSETS * counts[start:stop].max(initial=0) + 2 * MARGIN
-        arc = np.empty((bounds[curves + 1] - bounds[curves]).max(initial=0))
-        scratch = _Scratch(*(np.empty(size, kind) for kind in (np.complex128, *kinds[:3])), arc)
-        _sample(points, bounds, sampling.smoothing, samples, scratch)
-        return function(samples)
+    def sample_batch(start: int, stop: int) -> list[Found]:
+        curves = chosen[start:stop]
+        offsets = offsets_of(bounds[curves + 1] - bounds[curves])
+        arcs, integrals = np.empty(offsets[-1]), np.empty(offsets[-1], np.complex128)
+        batch = _Arcs(points, bounds[curves], offsets, arcs, integrals, np.empty(len(curves)))
+        _measure_arcs(batch)
+        return [
+            function(_sample_batch(sampling, curves, batch, scale, fewest, scales > 1))
+            for scale in range(scales)
+        ]
 
-    return map_chunks(sample_batch, curve_chunks(offsets_of(counts), workers), workers)
+    batches = map_chunks(sample_batch, curve_chunks(offsets_of(counts), workers), workers)
+    return [found for batch in batches for found in batch]
 
 
 def turning_angles(

@@ -13,8 +13,8 @@ ROUNDING_VARIANCE = 1 / 12
 SMOOTHEST_NOISE = 6.0  # in pixels: what is blurred by more is the picture's own shading
 
 
-def measure_image_noise(image: CheckedImage, span: float, workers: int) -> Noise:
-    """The `blur` and `sigma` of an image's noise, in its own pixels. Its values cover `span` counts.
+def measure_image_noise(image: CheckedImage, workers: int) -> Noise:
+    """The `blur` and `sigma` of an image's noise, in its own pixels.
 
     Rounding adds white noise. Where that is over a third of what tells neighbouring pixels apart,
     it hides the blur, which is then read from the next octave.

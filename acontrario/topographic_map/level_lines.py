@@ -1,6 +1,7 @@
 """The topographic map of Section 3: level lines of the bilinear interpolation of an image."""
 
 import math
+import threading
 from collections.abc import Sequence
 
 import numpy as np
@@ -14,7 +15,8 @@ from ..image.resolution import measure_image_noise
 from ..image.quantization import EXTREME_SHARE, ROUNDING, extremes
 from ..results.curves import Curves
 from .tracing import (
-    MOST_POINTS_PER_CELL,
+    Workspace,
+    new_workspace,
     count_crossings,
     list_entrances,
     rank_pixels,
@@ -25,6 +27,7 @@ from .tracing import (
 DEFAULT_LEVELS = 50
 MAX_LEVELS = 100_000
 MAX_CROSSINGS = 200_000_000  # about 4 GB of points
+POINTS_PER_CROSSING = 2  # room for the result, which grows in the rare case that it needs more
 REMEDY = "pass a larger step, fewer levels or a smaller image"
 
 
@@ -124,11 +127,10 @@ def _rim(ranks: Array, has_holes: bool) -> Integers:
     return np.flatnonzero((near | np.roll(near, 1, 1) | np.roll(near, -1, 1)) & ~missing)
 
 
-def _trace_levels(
-    image: CheckedImage, levels: Floats, workers: int
-) -> tuple[Floats, Integers, Integers]:
-    """The points and offsets of the lines, and the index of each one's level."""
-    framed = np.pad(image.counts, 1, constant_values=np.nan)
+def _find_seeds(
+    framed: Array, has_holes: bool, levels: Floats, workers: int
+) -> tuple[Integers, Array, Integers]:
+    """Each level's number of crossings, the crossings to start from, and where each level's start."""
     ranks, width = np.empty(framed.shape, np.int32), framed.shape[1]
     map_chunks(
         lambda start, stop: rank_pixels(
@@ -145,70 +147,82 @@ def _trace_levels(
             f"the lines of these {len(levels):,} levels would cross {crossings.sum():,} pixel edges, "
             f"over the limit of {MAX_CROSSINGS:,}: {REMEDY}"
         )
-    entrances = list_entrances(
-        ranks.ravel(), width, _rim(ranks, image.valid_pixels < image.counts.size)
-    )
-    seeds, starts = sort_by_level(ranks.ravel(), width, entrances, len(levels))
-    del entrances
+    entrances = list_entrances(ranks.ravel(), width, _rim(ranks, has_holes))
+    return crossings, *sort_by_level(ranks.ravel(), width, entrances, len(levels))
 
-    def trace_chunk(start: int, stop: int) -> tuple[Complexes, Integers, Integers]:
-        points = np.empty(
-            (MOST_POINTS_PER_CELL + 1) * crossings[start:stop].sum() + 1, np.complex128
-        )
-        most = crossings[start:stop].max()
-        ends, indices, rises = trace(
-            framed, ranks.ravel(), levels, (start, stop), seeds, starts, most, points
-        )
-        points.resize(ends[-1] if len(ends) else 0, refcheck=False)
-        return points, np.diff(ends, prepend=0), indices, rises
 
-    parts = map_chunks(
-        trace_chunk, curve_chunks(offsets_of(crossings), workers, grain=1 << 13), workers
-    )
-    counts = np.concatenate([part[1] for part in parts])
-    indices = np.concatenate([part[2] for part in parts])
-    rises = np.concatenate([part[3] for part in parts])
-    bounds = offsets_of([len(part[0]) for part in parts])
-    points = np.empty(bounds[-1], np.complex128)
+def _trace_levels(
+    framed: Array, has_holes: bool, levels: Floats, workers: int
+) -> tuple[Complexes, list[tuple[Array, Array, Array]]]:
+    """The points of all the lines, and what `trace` says of them for each range of levels.
 
-    def move(part: int, _: int) -> None:  # each part is freed as it is copied, to halve the peak
-        points[bounds[part] : bounds[part + 1]] = parts[part][0]
-        parts[part][0].resize(0, refcheck=False)
+    Each range is traced in a workspace, which is emptied into the result once those before it are.
+    """
+    crossings, seeds, starts = _find_seeds(framed, has_holes, levels, workers)
+    chunks = curve_chunks(offsets_of(crossings), workers, grain=1 << 13)
+    largest = crossings.max(), max(crossings[start:stop].sum() for start, stop in chunks)
+    points = np.empty(POINTS_PER_CROSSING * crossings.sum(), np.complex128)
+    choosing, copying = threading.Lock(), threading.Lock()
+    waiting: dict[int, tuple[int, Workspace, int]] = {}
+    free: list[Workspace] = []
+    next_level = total = 0
 
-    map_chunks(move, [(part, part + 1) for part in range(len(parts))], workers)
-    return as_pairs(points), offsets_of(counts), indices, rises
+    def trace_chunk(start: int, stop: int) -> tuple[Array, Array, Array]:
+        nonlocal points, next_level, total
+        with choosing:
+            room = free.pop() if free else new_workspace(framed.size, *largest)
+        lines = trace(framed, levels, start, stop, seeds, starts, room)
+        waiting[start] = stop, room, int(lines[1].sum())
+        with copying:
+            while next_level in waiting:
+                next_level, room, count = waiting.pop(next_level)
+                if total + count > len(points):
+                    points = np.resize(points, 2 * (total + count))
+                points[total : total + count] = room.points[:count]
+                total += count
+                free.append(room)
+        return lines
+
+    lines = map_chunks(trace_chunk, chunks, workers)
+    points.resize(total, refcheck=False)
+    return points, lines
 
 
 def level_lines_of(
     image: CheckedImage, levels: ArrayLike | None, step: float | None, workers: int
 ) -> Curves:
+    """`level_lines` of an image that is already checked."""
+    if image.scale.whole:  # half the memory, and so more of it in the processor's cache
+        image = image._replace(counts=image.counts.astype(np.float32, copy=False))
     values, counts = _choose_levels(levels, step, image)
-    low, high = extremes(image.counts.ravel())
-    noise = measure_image_noise(image, high - low, workers)
+    noise, unit, frame = measure_image_noise(image, workers), image.scale.unit, image.frame
+    statistics = {
+        "noise_sigma": noise.sigma * unit,
+        "noise_blur": noise.blur,
+        "noise_spacing": noise.spacing,
+        "quantization": ROUNDING * unit if image.step == 1 else 0.0,  # labels are exact
+    }
+    points, lines = (
+        np.empty(0, np.complex128),
+        [(np.zeros(len(values), int), np.empty(0, int), np.empty(0))],
+    )
     if len(counts) and min(image.shape) > 1:
-        points, offsets, indices, rises = _trace_levels(image, counts, workers)
-    else:
-        points, offsets, indices, rises = (
-            np.empty((0, 2)),
-            offsets_of([]),
-            np.empty(0, np.int64),
-            np.empty(0),
-        )
+        has_holes = image.valid_pixels < image.counts.size
+        framed = np.pad(image.counts, 1, constant_values=np.nan)
+        del image
+        points, lines = _trace_levels(framed, has_holes, counts, workers)
+        del framed
+    totals, sizes, rises = map(np.concatenate, zip(*lines, strict=True))
     return Curves(
-        points,
-        offsets,
-        levels=values[indices],
-        contrasts=rises * np.float64(image.scale.unit),
-        statistics={
-            "noise_sigma": noise.sigma * image.scale.unit,
-            "noise_blur": noise.blur,
-            "noise_spacing": noise.spacing,
-            "quantization": ROUNDING * image.scale.unit if image.step == 1 else 0.0,
-        },
+        as_pairs(points),
+        offsets_of(sizes),
+        levels=np.repeat(values, totals),
+        contrasts=rises * np.float64(unit),
         kind="level lines",
         parameters={"levels": values.tolist()},
+        statistics=statistics,
         copy=False,
-        **image.frame,
+        **frame,
     )
 
 
@@ -220,18 +234,34 @@ def level_lines(
     mask: ArrayLike | None = None,
     workers: int | None = None,
 ) -> Curves:
-    """The level lines of the image's bilinear interpolation, each with its level in `levels`.
+    """Trace the level lines of the image's bilinear interpolation.
 
-    Lines run with the brighter side on their right, stay within 0.05 px of the true hyperbolas, and
-    end at the border and at missing pixels. A pixel equal to the level counts as above it.
+    Lines run with the brighter side on their right, and end at the border and at missing pixels. They
+    stay within 0.05 px of the true hyperbolas, but cut the corners of the staircase that rounding
+    leaves at a whole level. A pixel equal to the level counts as above it.
 
     Parameters
     ----------
+    image
+        Grey, RGB or RGBA, of any real dtype.
     levels, step
         The grey levels, or a step whose multiples they are. The default is 50 levels spread evenly
-        over the image's range, a few extreme pixels aside, so that dtype and units do not matter.
+        over the image's range, a few extreme pixels aside, so that dtype and units do not matter. A
+        label image gets the levels that part all its neighbouring labels.
     mask
         True where the pixel is valid.
+    workers
+        The number of threads. The default is every core.
+
+    Returns
+    -------
+    Curves
+        With `levels`, and `contrasts`, the mean step between the pixels that each line parts. Its
+        `statistics` hold the image's noise and quantization, which detectors on the lines draw on.
+
+    References
+    ----------
+    Cao, Contrast Invariant Detection of Good Continuations, Corners and Terminators, 2002, Section 3.
 
     Examples
     --------
@@ -239,4 +269,7 @@ def level_lines(
     >>> lines.levels, lines[0].tolist()
     (array([1., 3.]), [[0.25, 1.0], [0.25, 0.0]])
     """
-    return level_lines_of(check_image(image, mask), levels, step, count_workers(workers))
+    dtype = np.float32 if getattr(image, "dtype", None) in (np.uint8, np.uint16) else np.float64
+    return level_lines_of(
+        check_image(image, mask, dtype=dtype), levels, step, count_workers(workers)
+    )

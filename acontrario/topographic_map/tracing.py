@@ -27,9 +27,7 @@ class _Level(NamedTuple):
     """One level, and the flattened image that it cuts."""
 
     value: float
-    number: int  # a pixel is at or above the level if its rank is greater
-    values: Floats
-    ranks: Array
+    values: Array
     width: int
     rounded_step: float  # the largest step up to this level that is drawn without its corners
 
@@ -48,7 +46,7 @@ class _Batch(NamedTuple):
 
 
 @kernel
-def rank_pixels(values: Floats, levels: Floats, ranks: Array) -> None:
+def rank_pixels(values: Array, levels: Floats, ranks: Array) -> None:
     """How many levels each pixel is at or above; -1 if it is missing."""
     for start in range(0, len(values), 512):
         # One bisection for a whole block, so that the searches overlap.
@@ -87,9 +85,9 @@ def count_crossings(ranks: Array, width: int, changes: Integers) -> None:
 
 
 @kernel
-def list_entrances(ranks: Array, width: int, rim: Integers) -> Integers:
+def list_entrances(ranks: Array, width: int, rim: Integers) -> Array:
     """The crossings to start from: where lines come in from the rim, then every upward one."""
-    entrances, count = np.empty(len(ranks) + 4 * len(rim), np.int64), 0
+    entrances, count = np.empty(len(ranks) + 4 * len(rim), np.uint32), 0
     for dark in rim:
         for heading in range(4):
             forward, bright = _forward(heading, width), dark + _forward(heading + 1, width)
@@ -106,18 +104,20 @@ def list_entrances(ranks: Array, width: int, rim: Integers) -> Integers:
 
 @kernel
 def sort_by_level(
-    ranks: Array, width: int, entrances: Integers, levels: int
+    ranks: Array, width: int, entrances: Array, levels: int
 ) -> tuple[Array, Integers]:
     """Each level's entrances, end to end, and where each level's start."""
     starts = np.zeros(levels + 3, np.int64)
-    for code in entrances:
+    for entrance in entrances:
+        code = integer(entrance)
         starts[ranks[code >> 2] + 2] += 1
         starts[ranks[(code >> 2) + _forward(code + 1, width)] + 2] -= 1
     for _ in range(2):
         for level in range(1, len(starts)):
             starts[level] += starts[level - 1]
-    seeds = np.empty(starts[levels + 1], np.int64)
-    for code in entrances:
+    seeds = np.empty(starts[levels + 1], np.uint32)
+    for entrance in entrances:
+        code = integer(entrance)
         for level in range(ranks[code >> 2], ranks[(code >> 2) + _forward(code + 1, width)]):
             seeds[unsigned(starts[unsigned(level + 1)])] = code
             starts[unsigned(level + 1)] += 1
@@ -173,17 +173,17 @@ def _product(level: _Level, one: int, other: int) -> float:
 @subkernel
 def _walk(level: _Level, seed: int, met: Array, codes: Integers, count: int) -> int:
     """List the crossings of one line, and note in `met` its upward ones."""
-    ranks, width = level.ranks, level.width
+    values, width = level.values, level.width
     dark, heading = seed >> 2, seed & 3
     forward, right = _forward(heading, width), _forward(heading + 1, width)
     codes[unsigned(count)] = seed
     while True:
         left_ahead, right_ahead = dark + forward, dark + forward + right
-        left_rank, right_rank = ranks[unsigned(left_ahead)], ranks[unsigned(right_ahead)]
-        if left_rank | right_rank < 0:
+        on_left, on_right = values[unsigned(left_ahead)], values[unsigned(right_ahead)]
+        if math.isnan(on_left + on_right):
             return count + 1
         met[unsigned(dark)] |= heading == UP
-        to_left, to_right = integer(left_rank > level.number), integer(right_rank <= level.number)
+        to_left, to_right = integer(on_left >= level.value), integer(on_right < level.value)
         if to_left & to_right:  # a saddle: the bright pixels join if it is at or above the level
             to_left = integer(
                 _product(level, left_ahead, dark + right) >= _product(level, right_ahead, dark)
@@ -207,11 +207,11 @@ def _place(level: _Level, codes: Integers, batch: _Batch) -> None:
     for k in range(len(codes)):
         dark, heading = codes[k] >> 2, codes[k] & 3
         forward, right = _forward(heading, width), _forward(heading + 1, width)
-        low, high = values[unsigned(dark)], values[unsigned(dark + right)]
+        low, high = np.float64(values[unsigned(dark)]), values[unsigned(dark + right)]
         batch.shares[k], batch.rises[k] = (level.value - low) / (high - low), high - low
         corner = dark + min(forward, 0) + min(right, 0)
-        at_left = values[unsigned(corner + width)] - values[unsigned(corner)]
-        at_right = values[unsigned(corner + width + 1)] - values[unsigned(corner + 1)]
+        at_left = np.float64(values[unsigned(corner + width)]) - values[unsigned(corner)]
+        at_right = np.float64(values[unsigned(corner + width + 1)]) - values[unsigned(corner + 1)]
         cells[k] = complex(at_left, at_right - at_left)
     for k in range(len(codes)):
         dark, heading = np.float64(np.int32(codes[k] >> 2)), np.int32(codes[k] & 3)
@@ -257,38 +257,48 @@ def _draw(batch: _Batch, start: int, stop: int, points: Complexes, count: int) -
     return count if count - first >= (4 if closed else 2) else first
 
 
+class Workspace(NamedTuple):
+    """What one thread needs to trace. It is used again, since fresh memory costs as much as tracing."""
+
+    met: Array  # for each pixel, whether the line upward from it was walked
+    batch: _Batch
+    points: Complexes
+
+
+def new_workspace(pixels: int, per_level: int, per_chunk: int) -> Workspace:
+    """Room for levels, and for ranges of levels, of at most so many crossings."""
+    kinds = np.int64, np.float64, np.float64, np.complex128, np.complex128, np.int32
+    batch = _Batch(*(np.empty(per_level + BATCH + 1, kind) for kind in kinds))
+    points = np.empty((MOST_POINTS_PER_CELL + 1) * per_chunk + 1, np.complex128)
+    return Workspace(np.zeros(pixels, bool), batch, points)
+
+
 @kernel
 def trace(
-    image: Floats,
-    ranks: Array,
+    image: Array,
     levels: Floats,
-    chunk: tuple[int, int],
-    seeds: Integers,
+    start: int,
+    stop: int,
+    seeds: Array,
     starts: Integers,
-    most_crossings: int,
-    points: Complexes,
-) -> tuple[Integers, Array, Array]:
-    """Write the lines of a range of levels into `points`.
+    room: Workspace,
+) -> tuple[Array, Array, Array]:
+    """Write the lines of a range of levels into the workspace's points.
 
-    Returns each line's end, the index of its level, and the mean rise between the pixels it parts.
+    Returns the number of lines of each level, and for each line its number of points and the mean
+    rise between the pixels that it parts.
     """
-    values, width = image.reshape(-1), image.shape[1]
-    met = np.zeros(len(values), np.bool_)
-    size, most_lines = most_crossings + BATCH + 1, starts[chunk[1]] - starts[chunk[0]] + 1
-    codes, bounds = np.empty(size, np.int64), np.zeros(BATCH + 2, np.int64)
-    crossings, cells = np.empty(size, np.complex128), np.empty(size, np.complex128)
-    batch = _Batch(
-        codes, np.empty(size), np.empty(size), crossings, cells, np.empty(size, np.int32)
-    )
-    ends, indices = np.empty(most_lines, np.int64), np.empty(most_lines, np.int32)
-    rises = np.empty(most_lines, np.float32)
+    values, width, (met, batch, points) = image.reshape(-1), image.shape[1], room
+    codes, bounds = batch.codes, np.zeros(BATCH + 2, np.int64)
+    most, totals = starts[stop] - starts[start] + 1, np.zeros(stop - start, np.int64)
+    sizes, rises = np.empty(most, np.int32), np.empty(most, np.float32)
     count = lines = walked = 0
-    for index in range(chunk[0], chunk[1]):
+    for index in range(start, stop):
         # Cutting a corner would cross the line of a level that is less than a quarter step below.
         apart = index == 0 or levels[index] - levels[index - 1] > 0.25
-        level = _Level(levels[index], index, values, ranks, width, 1.0 * apart)
+        level = _Level(levels[index], values, width, 1.0 * apart)
         for at in range(starts[index], starts[index + 1]):
-            seed = seeds[at]
+            seed = integer(seeds[at])
             upward, dark, comes_again = seed & 3 == UP, unsigned(seed >> 2), False
             if not (upward & met[dark]):
                 end = _walk(level, seed, met, codes, bounds[walked])
@@ -300,11 +310,13 @@ def trace(
             if bounds[walked] >= BATCH or at == starts[index + 1] - 1:
                 _place(level, codes[: bounds[walked]], batch)
                 for line in range(walked):
-                    end = _draw(batch, bounds[line], bounds[line + 1], points, count)
-                    ends[lines], indices[lines] = end, index
                     first, last = bounds[line], bounds[line + 1]
+                    end, rise = _draw(batch, first, last, points, count), 0.0
                     last -= codes[first] == codes[last - 1] and last > first + 1
-                    rises[lines] = batch.rises[first:last].sum() / (last - first)
+                    for k in range(first, last):
+                        rise += batch.rises[unsigned(k)]
+                    sizes[lines], rises[lines] = end - count, rise / (last - first)
+                    totals[index - start] += end > count
                     lines, count = lines + (end > count), end
                 walked = 0
-    return ends[:lines].copy(), indices[:lines].copy(), rises[:lines].copy()
+    return totals, sizes[:lines].copy(), rises[:lines].copy()

@@ -1,5 +1,6 @@
 """Good continuations and their breakings."""
 
+import itertools
 import math
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
@@ -12,19 +13,21 @@ from ..._compute.checks import non_negative, one_of, positive, whole_number
 from ..._compute.threads import count_workers, join_rows
 from ...geometry.pieces import cut_pieces, inherited_columns, list_pieces, vertex_indices
 from ...geometry.sampling import IMAGE_DELTA, Samples, Sampling, map_samples, prepare_sampling
-from ...nfa.runs import fewest_items, maximal_runs
+from ...nfa.runs import RUN, fewest_items, maximal_runs
 from ...results.breakings import Breakings
 from ...results.curves import Curves, as_curves
 from .fast import clearing, clusters
-from .fast.gaps import GapTest, find_breakings, new_gap_test
+from .fast.gaps import BREAKING, GapTest, find_breakings, new_gap_test
 from .paper import NO_PRECISION, theta_max
 
 PRECISION, COARSEST_PRECISION = 0.1, 2.0  # radians
 FIXED_ANGLES = {"corrected": 2, "published": 0}
-IMAGE_SCALES, TRACK_SCALES, MOST_SCALES = 4, 5, 16
-FINEST_DELTA = 0.75 * IMAGE_DELTA
-CLUSTER_STEPS, CLUSTER_SHARE = 6, 0.11
 NOISE_STATISTICS = ("noise_sigma", "noise_blur", "noise_spacing", "quantization")
+IMAGE_SCALES, TRACK_SCALES, MOST_SCALES = 4, 5, 16
+FINEST_DELTA = 1.5  # of several in an image: their vertices are means, which calms the pixel grid
+# A corner's lines span this many times Q, which blocks of JPEG do not, and this share of all the
+# levels. `benchmarks/corners.py` shows how count and repeatability trade against it.
+CLUSTER_STEPS, CLUSTER_SHARE = 6, 0.1
 
 AnyCurves = Curves | Sequence[ArrayLike] | Array
 
@@ -119,11 +122,13 @@ def _precisions(sampling: Sampling, samples: Samples, settings: Settings) -> Flo
     """For each curve, the angle to which the direction of a sample is known."""
     if settings.precision != "auto":
         return np.full(len(samples.curves), settings.precision)
-    lines, delta = sampling.given, sampling.delta
+    lines, delta = sampling.given, sampling.coarser(samples.scale).delta
     sigma, blur, spacing, quantization = (lines.statistics[name] for name in NOISE_STATISTICS)
     # A change of grey level moves a line by change / |∇u|. Rounding may move both ends of a sample.
     change = 2 * quantization
-    if delta < spacing or sampling.smoothing:  # otherwise, δ alone makes the noise a random walk
+    if sampling.delta < max(
+        spacing, IMAGE_DELTA
+    ):  # a longer δ makes the noise a random walk anyway
         correlation = math.exp(-((delta / (2 * blur)) ** 2)) if blur else 0.0
         averaged = max(delta / spacing, 1)
         change = max(change, sigma * math.sqrt(2 * (1 - correlation) / averaged))
@@ -131,33 +136,22 @@ def _precisions(sampling: Sampling, samples: Samples, settings: Settings) -> Flo
     return np.clip(change / delta / contrasts, PRECISION, COARSEST_PRECISION)
 
 
-def _search(
-    sampling: Sampling,
-    samples: Samples,
-    settings: Settings,
-    test: GapTest | None,
-    subcurves: int,
-    epsilon: float,
-) -> tuple[Any, Array]:
-    """The breakings, if there is a test for them, and the continuations between those of ε = 1."""
-    precisions, rows = _precisions(sampling, samples, settings), None
+def _maximal_continuations(
+    samples: Samples, precisions: Floats, max_angle: float, rows: Array, tests: int, epsilon: float
+) -> Array:
+    """Definition 3, between those of the breakings in `rows` that have ε = 1."""
     p = np.maximum(samples.turnings, np.repeat(precisions, np.diff(samples.offsets))) / math.pi
-    p[samples.turnings > settings.max_angle] = np.inf
-    if test is not None:
-        rows = find_breakings(sampling.curves, samples, precisions, test)
-        curves, firsts = (rows[name][rows["log_nfa"] <= 0] for name in ("curve", "sample"))
-        p[vertex_indices(samples, curves, firsts, np.full(len(curves), 2))] = np.inf
-    log_tests = math.log10(max(subcurves, 1))
-    return rows, maximal_runs(p, samples.offsets, samples.closed, log_tests, math.log10(epsilon), 1)
+    p[samples.turnings > max_angle] = np.inf
+    curves, firsts = (rows[name][rows["log_nfa"] <= 0] for name in ("curve", "sample"))
+    p[vertex_indices(samples, curves, firsts, np.full(len(curves), 2))] = np.inf
+    log_tests = math.log10(max(tests, 1))
+    return maximal_runs(p, samples.offsets, samples.closed, log_tests, math.log10(epsilon), 1)
 
 
-def _fewest_samples(
-    settings: Settings, test: GapTest | None, subcurves: int, epsilon: float
-) -> int:
-    """No curve of fewer samples has a meaningful continuation or breaking."""
-    log_tests = math.log10(max(subcurves, 1))
-    fewest = fewest_items(log_tests, math.log10(epsilon), settings.finest_precision / math.pi)
-    return fewest if test is None else min(fewest, test.shortest)
+def _fewest_samples(settings: Settings, tests: int, epsilon: float) -> int:
+    """Equation (3): no curve of fewer samples has a meaningful continuation."""
+    smallest_p = settings.finest_precision / math.pi
+    return fewest_items(math.log10(max(tests, 1)), math.log10(epsilon), smallest_p)
 
 
 def good_continuations(
@@ -186,17 +180,18 @@ def good_continuations(
     epsilon
         How many false detections random walks may give in all, on average.
     delta
-        The sample length. For curves from an image, the default is 2 px, or the distance over which
-        the image's noise is correlated if that is longer. A contour from a coarse scale counts it in
-        that scale's pixels. For other curves, it is about twice the spacing of their points.
+        The sample length. For curves from an image, the default is 2 px, or longer if the image's
+        noise is correlated further. A contour from a coarse scale counts it in that scale's pixels.
+        For other curves, it is about twice the spacing of their points, or longer if they jitter.
     max_step
         A longer step is a gap in the recording, and a lone point that far out is left out. The
         default is 2δ where δ comes from the spacing of the points, and otherwise no limit.
     max_angle
         No piece turns by more, in radians. The default keeps right angles out.
     precision
-        Smaller angles count as this one: by default 0.1 radians. 0 or None is the paper's setting,
-        which fails on pixel grids.
+        Smaller angles count as this one. "auto" is 0.1 radians, or more on a level line so faint that
+        rounding or noise could turn it further. 0 or None is the paper's setting, which fails on
+        pixel grids.
     exponent, split
         With `split`, no piece runs across a breaking of the same δ; see `breakings` for `exponent`.
         Without, this is Definition 3 alone.
@@ -237,16 +232,21 @@ def good_continuations(
         published=published,
     )
     tests, fixed = _count_tests(sampling), FIXED_ANGLES[settings.exponent]
-    test = new_gap_test(settings.finest_precision, fixed, tests["samples"], 1) if split else None
+    test = new_gap_test(settings.finest_precision, fixed, tests["samples"], 1)
 
     def find(samples: Samples) -> Array:
-        runs = _search(sampling, samples, settings, test, tests["subcurves"], epsilon)[1]
+        precisions, rows = _precisions(sampling, samples, settings), np.empty(0, BREAKING)
+        if split:
+            rows = find_breakings(sampling.curves, samples, precisions, test)
+        runs = _maximal_continuations(
+            samples, precisions, settings.max_angle, rows, tests["subcurves"], epsilon
+        )
         counts = np.minimum(runs["count"] + 1, np.diff(samples.offsets)[runs["curve"]] - 1)
         pieces = list_pieces(sampling, samples, runs, runs["first"] - 1, counts)
         pieces["value"] = runs["p"] * math.pi
         return pieces
 
-    fewest = _fewest_samples(settings, None, tests["subcurves"], epsilon)
+    fewest = _fewest_samples(settings, tests["subcurves"], epsilon)
     pieces = join_rows(map_samples(find, sampling, fewest, threads))
     return cut_pieces(
         sampling,
@@ -259,22 +259,53 @@ def good_continuations(
     )
 
 
-def _breakings_at_scale(
-    sampling: Sampling, settings: Settings, test: GapTest, subcurves: int, clear: bool, workers: int
+def _find_breakings(
+    sampling: Sampling,
+    settings: Settings,
+    test: GapTest,
+    subcurves: list[int],
+    clear: bool,
+    workers: int,
 ) -> Array:
+    """The breakings of each scale, cleared against its continuations.
+
+    The finest of several scales borrows those of the next, which halves the time and the memory.
+    """
+    scales = len(subcurves)
+    clearers = [max(scale, min(scales - 1, 1)) for scale in range(scales)]
+
     def find(samples: Samples) -> tuple[Array, Complexes, Complexes]:
-        rows, runs = _search(sampling, samples, settings, test, subcurves, 1)
+        precisions, scale = _precisions(sampling, samples, settings), samples.scale
+        rows, runs = find_breakings(sampling.curves, samples, precisions, test), np.empty(0, RUN)
+        if clear and clearers[scale] == scale:
+            runs = _maximal_continuations(
+                samples, precisions, settings.max_angle, rows, subcurves[scale], 1
+            )
         firsts, counts = rows["sample"] - rows["size"], 2 * rows["size"] + 2
         on_pieces = vertex_indices(samples, rows["curve"], firsts, counts)
         on_runs = vertex_indices(samples, runs["curve"], runs["first"] - 1, runs["count"] + 2)
         rows["curve"] = samples.curves[rows["curve"]]
         return rows, samples.vertices[on_pieces], samples.vertices[on_runs]
 
-    fewest = _fewest_samples(settings, test, subcurves, 1)
-    found = map_samples(find, sampling, fewest, workers)
-    rows, pieces, continuations = map(join_rows, zip(*found, strict=True))
-    del found
-    return clearing.clear(rows, pieces, continuations, settings.published) if clear else rows
+    fewest, kept = min(_fewest_samples(settings, min(subcurves), 1), test.shortest), []
+    batches = map_samples(find, sampling, fewest, workers, scales)
+    found = {scale: batches[scale::scales] for scale in range(scales)}
+    del batches
+    # Only in an image do level sets end inside an edge, and call for more than the paper's rules.
+    as_published = settings.published or not sampling.given.in_pixels
+    for _, group in itertools.groupby(range(scales), clearers.__getitem__):
+        rows, pieces, continuations = map(
+            join_rows, zip(*(batch for scale in group for batch in found.pop(scale)), strict=True)
+        )
+        kept.append(clearing.clear(rows, pieces, continuations, as_published) if clear else rows)
+    return join_rows(kept)
+
+
+def _default_scales(given: Curves) -> int:
+    """In a large image, δ goes up to a 32nd of its smaller side."""
+    if not given.in_pixels:
+        return TRACK_SCALES
+    return max(int(min(given.image_shape or [0]) / 32 / FINEST_DELTA).bit_length(), IMAGE_SCALES)
 
 
 def _levels_needed(lines: Curves) -> int:
@@ -314,8 +345,9 @@ def breakings(
     curves, epsilon, delta, max_step, max_angle, precision, workers
         As for `good_continuations`.
     scales
-        How many sample lengths to try: δ, 2δ, 4δ... A blurred or noisy corner needs a long one. The
-        default is 3 in an image and 5 on a track, but 1 if `delta` is given or nothing is merged.
+        How many sample lengths to try, each twice the last: a blurred or noisy corner needs a long
+        one. The default is 5 on a track. In an image it is 4, from δ = 1.5 px, or more in a large
+        one. But it is 1 if `delta` is given or nothing is merged.
     exponent
         "corrected", the default, is 2l - 2, since two of the angles define the range. "published"
         is the paper's 2l, which gives dozens of false corners in noise.
@@ -325,9 +357,13 @@ def breakings(
     drop_isolated
         Drop those with no other within δ/2, as in Figure 15. A single curve has only isolated ones.
     merge
-        Report each corner once, where its sides meet, which is the default. Among level lines, a
-        corner must then be reported at several levels, if several are given and Q is not 0. With
-        False, every sample of every curve reports its own, on the curve.
+        Report each corner once, where its sides meet, which is the default. With False, every sample
+        of every curve reports its own, on the curve.
+    min_levels
+        How many levels must report a merged corner, where a very meaningful one counts twice. For
+        level lines, the default is a tenth of the levels given, or as many as span 12 steps of the
+        image if that is more. It is 1 for a single level, and for other curves, which each count as a
+        level. With 1 there are more corners, and fainter ones, but they are less steady.
     published
         Take the paper's settings as defaults, with its clearing, one δ and no merging.
 
@@ -352,7 +388,7 @@ def breakings(
     given = as_curves(curves)
     if scales is None:
         several = delta is None and merge and not published
-        scales = (IMAGE_SCALES if given.in_pixels else TRACK_SCALES) if several else 1
+        scales = _default_scales(given) if several else 1
     scales = whole_number("scales", scales, minimum=1, maximum=MOST_SCALES)
     if delta is None and given.in_pixels and scales > 1:
         delta = FINEST_DELTA
@@ -370,29 +406,21 @@ def breakings(
         exponent=exponent,
         published=published,
     )
-    samplings = [
-        sampling._replace(delta=sampling.delta * 2**k, smoothing=2 * (scales > 1))
-        for k in range(scales)
-    ]
-    tests = [_count_tests(each) for each in samplings]
+    tests = [_count_tests(sampling.coarser(scale)) for scale in range(scales)]
     samples = sum(each["samples"] for each in tests)
     test = new_gap_test(
         settings.finest_precision, FIXED_ANGLES[settings.exponent], samples, max(epsilon, 1)
     )
-    rows = join_rows(
-        [
-            _breakings_at_scale(each, settings, test, counts["subcurves"], clear, threads)
-            for each, counts in zip(samplings, tests, strict=True)
-        ]
-    )
+    subcurves = [each["subcurves"] for each in tests]
+    rows = _find_breakings(sampling, settings, test, subcurves, clear, threads)
     if drop_isolated:
         rows = clearing.drop_isolated(rows)
     if merge:
-        rows = rows.take(np.argsort(rows["log_nfa"], kind="stable"))
-        sources = sampling.sources(rows["curve"].copy())
-        levels = sources if given.levels is None else given.levels[sources]
-        deltas = sampling.deltas(rows["curve"])
-        rows = clusters.merge(rows, deltas, levels, min_levels, test.log_tests)
+        rows = clusters.merge(rows, sampling, min_levels, test.log_tests)
+        if given.image_shape is not None:  # sides may meet outside the picture
+            halves = np.array(given.image_shape[::-1]) / 2
+            inside = abs(as_pairs(rows["corner"].copy()) + 0.5 - halves) <= halves + 0.5
+            rows = rows.compress(inside.all(axis=1))
     rows = rows.take(np.argsort(rows["log_nfa"], kind="stable"))
     rows = rows.compress(rows["log_nfa"] <= math.log10(epsilon))
 

@@ -62,8 +62,10 @@ class SampledCurve:
         self.closed = bool(len(self.points) > 2 and self.points[0] == self.points[-1])
         self.delta = self.arc[-1] / self.L if self.closed and self.L else delta
         self.start = max(self.arc[-1] - self.L * self.delta, 0) / 2
-        if self.closed:
-            furthest = abs(self.points - self.points[1:].mean()).argmax()
+        if self.closed and self.L:
+            middles = (self.points[1:] + self.points[:-1]) / 2
+            centroid = (middles * np.diff(self.arc)).sum() / self.arc[-1]
+            furthest = abs(self.points - centroid).argmax()
             self.start = (self.arc[furthest] + self.delta / 2) % self.delta
 
     def __call__(self, i: ArrayLike) -> Complexes:

@@ -12,16 +12,21 @@ import numpy as np
 from ...._compute.arrays import Array, Booleans, Complexes, Floats, Integers
 from ...._compute.jit import kernel, subkernel
 from ....geometry.neighbours import Grid, find_near, new_grid
+from ....geometry.sampling import Sampling
 from .clearing import U_TURN
 
-SAME_CORNER = 1.5  # in δ
+# A cluster starts as the breakings within the finest δ of its centre, or within this share of the δ
+# of its best one if that is more.
+COARSE_CLUSTER = 1 / 8
+SAME_CORNER = 1.5  # it hides the breakings that are this many times further
 # A sharp corner's level lines fan out along its bisector, up to this many times further.
 WIDEST_FAN = 2.0
-# Blur fans them out further still. A cluster grows by half, up to four times, while that brings in
-# three levels that it lacks. A neighbouring corner only repeats the same levels.
-GROWTH, GROWTHS, NEW_LEVELS = 1.5, 4, 3
+# Blur fans them out further still. A cluster grows by half, up to five times, while that brings in
+# two levels that it lacks. A neighbouring corner only repeats the same levels.
+GROWTH, GROWTHS, NEW_LEVELS = 1.5, 5, 2
 ALONG_BISECTOR = 0.1  # the weight of a distance along a corner's bisector, against one across it
 SHIFTS = 4  # of a cluster's centre toward its members
+PASSAGE = 2.0  # in δ along a track: further on, it passes the same place again
 PARALLEL = math.radians(170)  # sides that turn back this far are those of one stroke
 
 
@@ -31,6 +36,7 @@ class _Members(NamedTuple):
     corners: Complexes
     axes: Complexes  # the square of each one's direction, which opposite directions share
     levels: Integers
+    votes: Integers
     meaningful: int  # how many have ε = 1
     seen: Booleans  # room for a mark on each level
 
@@ -40,13 +46,19 @@ def _is_within(offset: complex, radius: float) -> bool:
     return offset.real**2 + offset.imag**2 <= radius**2
 
 
-@kernel
-def _list_free(grid: Grid, centre: complex, radius: float, taken: Booleans, found: Array) -> Array:
-    count = 0
-    for k in found[: find_near(grid, centre, radius, found)]:
-        found[count] = k
-        count += not taken[k]
-    return found[:count]
+@subkernel
+def _list_free(
+    rows: Array, along: Complexes, best: int, taken: Booleans, found: Array, count: int
+) -> int:
+    """Keep the breakings found that no cluster has taken, and that are not from another passage."""
+    kept = 0
+    for k in found[:count]:
+        apart = not _is_within(
+            along[k] - along[best], PASSAGE * max(rows[k]["delta"], rows[best]["delta"])
+        )
+        found[kept] = k
+        kept += not (taken[k] or (apart and rows[k]["curve"] == rows[best]["curve"]))
+    return kept
 
 
 @subkernel
@@ -82,7 +94,7 @@ def _count_levels(members: _Members, near: Array, centre: complex, radius: float
 
 @subkernel
 def _deciding_vote(
-    members: _Members, near: Array, centre: complex, radius: float, doubles: int, needed: int
+    members: _Members, near: Array, centre: complex, radius: float, needed: int
 ) -> int:
     """Hear each level once, best first. Returns the breaking that completes the votes, or -1."""
     levels, seen, last = members.levels, members.seen, -1
@@ -95,7 +107,7 @@ def _deciding_vote(
                 last = k
         if last == len(levels):
             return -1
-        needed, seen[levels[last]] = needed - 1 - (last < doubles), True
+        needed, seen[levels[last]] = needed - members.votes[last], True
     return last
 
 
@@ -103,8 +115,8 @@ def _deciding_vote(
 def _merge(
     rows: Array,
     members: _Members,
-    radii: Floats,
-    doubles: int,
+    deltas: Floats,
+    along: Complexes,
     needed: int,
     grids: tuple[Grid, Grid],
 ) -> Floats:
@@ -114,52 +126,70 @@ def _merge(
     for index in range(len(rows)):
         if hidden[index]:
             continue
-        best = rows[index]
+        best, delta = rows[index], deltas[index]
         fan = 1.0 if best["width"] else 1 / max(math.cos(best["turn"] / 2), 1 / WIDEST_FAN)
-        radius = fan * radii[index]
-        near = _list_free(grids[0], best["corner"], 2 * WIDEST_FAN * radii[index], taken, found)
+        radius = fan * delta
+        count = find_near(grids[0], best["corner"], 2 * WIDEST_FAN * delta, found)
+        near = found[: _list_free(rows, along, index, taken, found, count)]
         centre = _centre_of(members, near, best["corner"], radius)
-        last = _deciding_vote(members, near, centre, radii[index], doubles, needed)
+        # Noise slides the tip of a level set along its stroke, so a U-turn needs one more vote.
+        more = needed > 1 and abs(best["turn"]) > U_TURN
+        last = _deciding_vote(members, near, centre, delta, needed + more)
         log_nfas[index] = rows[max(last, index)]["log_nfa"] if last >= 0 else np.inf
         meaningful = log_nfas[index] <= 0
         if meaningful:
-            near = _list_free(grids[1], centre, GROWTH**GROWTHS * radius, taken, found)
+            count = find_near(grids[1], centre, GROWTH**GROWTHS * radius, found)
+            near = found[: _list_free(rows, along, index, taken, found, count)]
             for _ in range(GROWTHS):
                 inside = _count_levels(members, near, centre, radius)
                 if _count_levels(members, near, centre, GROWTH * radius) < inside + NEW_LEVELS:
                     break
                 radius *= GROWTH
                 centre = _centre_of(members, near, centre, radius)
-        if best["width"]:  # the tips of a stroke's lines, and both corners of a square end
-            radius = max(radius, WIDEST_FAN * radii[index], best["width"] * meaningful)
+        # A stroke's end also stands for the tips of its inner lines, and for its two square corners.
+        reach = SAME_CORNER * delta * (WIDEST_FAN if best["width"] else fan) + best["width"] / 2
+        reach = max(radius, reach) if meaningful else radius
         for k in near:
             offset = members.corners[k] - centre
-            if _is_within(offset, radius):
-                hidden[k], taken[k] = True, meaningful
-                if k < members.meaningful and abs(best["turn"]) > U_TURN:
-                    best["is_terminator"] |= rows[k]["is_terminator"]
+            taken[k] = meaningful and _is_within(offset, radius)
             # A longer δ places the same corner less well.
-            hidden[k] |= meaningful and _is_within(offset, SAME_CORNER * rows[k]["delta"])
+            hidden[k] |= _is_within(offset, max(reach, meaningful * SAME_CORNER * rows[k]["delta"]))
+            if taken[k] and k < members.meaningful and abs(best["turn"]) > U_TURN:
+                best["is_terminator"] |= rows[k]["is_terminator"]
         best["corner"] = centre
     return log_nfas
 
 
-def merge(rows: Array, deltas: Floats, levels: Array, needed: int, log_tests: float) -> Array:
-    """Let the best breaking of each cluster stand for it, at its centre. Best rows come first.
+def _positions_along(rows: Array, sampling: Sampling) -> Complexes:
+    """Points as far apart as the breakings are along their track. In an image, only place counts."""
+    if sampling.given.in_pixels:
+        return np.zeros(len(rows), np.complex128)
+    lengths, closed = sampling.lengths[rows["curve"]], sampling.curves.closed[rows["curve"]]
+    counts = np.floor(lengths / rows["delta"])
+    shares = (rows["sample"] + 1) / counts
+    return np.asarray(lengths * np.where(closed, np.exp(2j * np.pi * shares) / (2 * np.pi), shares))
 
-    `deltas` has the finest δ of each breaking's curve, and `levels` its level. Each level has one
-    vote, or two if it would be meaningful even among Ns² tests. A cluster has the NFA at which it
-    gets the votes `needed`.
+
+def merge(rows: Array, sampling: Sampling, needed: int, log_tests: float) -> Array:
+    """Let the best breaking of each cluster stand for it, at its centre.
+
+    Each level has one vote. It has two if it would be meaningful even among Ns² tests, unless it is
+    a U-turn, whose wide gap makes that easy. A cluster has the NFA at which it gets the votes `needed`.
     """
     if not len(rows):
         return rows
+    rows = rows.take(np.argsort(rows["log_nfa"], kind="stable"))
+    curves, given = rows["curve"].copy(), sampling.given
+    levels = curves if given.levels is None else given.levels[sampling.sources(curves)]
+    deltas = np.maximum(sampling.deltas(curves), COARSE_CLUSTER * rows["delta"])
+    along = _positions_along(rows, sampling)
     numbers = np.unique(levels, return_inverse=True)[1]
-    meaningful, doubles = np.searchsorted(rows["log_nfa"], [0, -log_tests], side="right")
+    meaningful = np.count_nonzero(rows["log_nfa"] <= 0)
+    votes = 1 + ((rows["log_nfa"] <= -log_tests) & (abs(rows["turn"]) <= U_TURN))
     corners, axes = rows["corner"].copy(), np.exp(2j * rows["direction"])
-    members = _Members(corners, axes, numbers, meaningful, np.empty(len(rows), bool))
-    radii = SAME_CORNER * deltas
-    reach = WIDEST_FAN * radii.max()
+    members = _Members(corners, axes, numbers, votes, meaningful, np.empty(len(rows), bool))
+    reach = WIDEST_FAN * deltas.max()
     grids = new_grid(corners, 2 * reach), new_grid(corners, GROWTH**GROWTHS * reach)
-    rows["log_nfa"] = _merge(rows, members, radii, doubles, needed, grids)
+    rows["log_nfa"] = _merge(rows, members, deltas, along, needed, grids)
     rows["is_terminator"] |= abs(rows["turn"]) > PARALLEL
     return rows.compress(rows["log_nfa"] < np.inf)

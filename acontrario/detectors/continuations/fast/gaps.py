@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...._compute.arrays import Array, Complexes, Floats, Integers, as_complex
+from ...._compute.arrays import Array, Booleans, Complexes, Floats, Integers, as_complex
 from ...._compute.jit import kernel, subkernel, unsigned
 from ....geometry.sampling import Samples
 from ....results.curves import Curves
 from ..paper import C0, FITTED_SAMPLES
 
-FURTHEST_CORNER = 3.0  # in δ, from the curve
+FURTHEST_CORNER = 2.0  # sides meet within δ of the curve, and this many times the finest δ more
 
 BREAKING = np.dtype(
     [
@@ -111,7 +111,7 @@ def _fit_side(vertices: Complexes, nearest: int, step: int, count: int) -> tuple
 
 
 @subkernel
-def _describe(vertices: Complexes, i: int, best_l: int, row: Array) -> None:
+def _describe(vertices: Complexes, i: int, best_l: int, scale: int, row: Array) -> None:
     fitted, delta = min(best_l, FITTED_SAMPLES), row["delta"]
     on_back, back = _fit_side(vertices, i, -1, fitted)
     on_forth, forth = _fit_side(vertices, i + 1, 1, fitted)
@@ -126,8 +126,12 @@ def _describe(vertices: Complexes, i: int, best_l: int, row: Array) -> None:
         widest = max(widest, abs(_vertex_at(vertices, i + 1 + k) - _vertex_at(vertices, i - k)))
     corner = on_back + back * (((on_forth - on_back).conjugate() * forth).imag / between.imag)
     row["is_terminator"] = widest <= C0 * delta
-    sides_meet = abs(corner - tip) <= FURTHEST_CORNER * delta and not row["is_terminator"]
-    row["tip"], row["corner"] = tip, corner if sides_meet else tip
+    furthest = delta * (1 + FURTHEST_CORNER / (1 << scale))
+    sides_meet = abs(corner - tip) <= furthest and not row["is_terminator"]
+    if not sides_meet:  # then it is on the line midway between them
+        midway = (on_back + on_forth) * 0.5
+        corner = midway + outward * ((tip - midway) * outward.conjugate()).real
+    row["tip"], row["corner"] = tip, corner
     row["turn"] = math.atan2(-between.imag, -between.real)
     row["direction"] = math.atan2(outward.imag, outward.real)
     row["width"] = 0.0 if sides_meet else max(widest, 1e-300)
@@ -152,6 +156,22 @@ def _find_nearest_point(
         row["corner"] -= least * outward
 
 
+@subkernel
+def _screen(directions: Floats, far: int, hopeful: Booleans) -> None:
+    """Test r >= 1/2 on the nearest few directions, in a loop that vectorizes. Most samples fail."""
+    a, b, c = directions, directions[far - 2 :], directions[far - 1 :]
+    d, e, f, out = (
+        directions[far + 1 :],
+        directions[far + 2 :],
+        directions[2 * far :],
+        hopeful[far:],
+    )
+    for k in range(len(directions) - 2 * far):
+        alpha_1, beta_1 = min(a[k], b[k], c[k]), max(a[k], b[k], c[k])
+        alpha_2, beta_2 = min(d[k], e[k], f[k]), max(d[k], e[k], f[k])
+        out[k] = max(alpha_2 - beta_1, alpha_1 - beta_2) >= (beta_1 - alpha_1) + (beta_2 - alpha_2)
+
+
 @kernel
 def _find(
     points: Complexes,
@@ -161,11 +181,17 @@ def _find(
     test: GapTest,
     rows: Array,
 ) -> int:
-    total = 0
+    total, hopeful = 0, np.empty(len(samples.directions), np.bool_)
+    far = min(test.shortest >> 1, 3)
+    _screen(samples.directions, far, hopeful)
     for curve, closed in enumerate(samples.closed):
         low, high = samples.offsets[curve], samples.offsets[curve + 1]
         directions, count = samples.directions[low:high], high - low - 1
+        for k in range(far if closed else 0):  # these see across the start of their loop
+            hopeful[low + min(k, count)] = hopeful[low + max(count - 1 - k, 0)] = True
         for i in range(count):
+            if not hopeful[unsigned(low + i)]:
+                continue
             reach = (count - 1) >> 1 if closed else min(i, count - 1 - i)
             if 2 * reach + 1 < test.shortest:
                 continue
@@ -174,7 +200,7 @@ def _find(
                 row = rows[total]
                 row["curve"], row["sample"], row["size"], row["log_nfa"] = curve, i, size, log_nfa
                 row["delta"] = samples.deltas[curve]
-                _describe(samples.vertices[low:high], i, best_l, row)
+                _describe(samples.vertices[low:high], i, best_l, samples.scale, row)
                 first = samples.segments[low + (i - 1) % count]
                 last = samples.segments[low + (i + 1) % count + 1] + 1
                 own = bounds[samples.curves[curve]], bounds[samples.curves[curve] + 1]
