@@ -5,7 +5,7 @@ python benchmarks/level_lines.py [IMAGE...]
 
 import resource
 import sys
-import time
+import timeit
 from collections.abc import Iterator
 from functools import partial
 
@@ -17,7 +17,6 @@ from timing import load_images, print_table, race
 import acontrario as ac
 from acontrario import lab
 from acontrario._compute.arrays import Array
-from acontrario.lab import peers, scenes
 
 LEVELS = np.arange(5.0, 256, 5)
 
@@ -51,62 +50,26 @@ def beside_peers(images: dict[str, Array]) -> Iterator[list[str]]:
         yield [name, f"{1000 * total:.0f} ms", f"{total / totals['contourpy']:.2f}"]
 
 
-def growth() -> Iterator[list[str]]:
-    for tiles in (1, 2, 4, 7):
-        image, start = np.tile(lab.load_image("camera"), (tiles, tiles)), time.perf_counter()
-        everything(image)
-        seconds, peak = (
-            time.perf_counter() - start,
-            resource.getrusage(resource.RUSAGE_SELF).ru_maxrss,
-        )
-        yield [
-            f"{image.size / 1e6:.1f}",
-            f"{1e9 * seconds / image.size:.0f} ns",
-            f"{peak / (1e9 if sys.platform == 'darwin' else 1e6):.2f} GB",
-        ]
-
-
-def corners_beside_harris() -> Iterator[list[str]]:
-    """Polygons of 3 to 6 sides: radius 100 px, contrast 110, blur 0.6 px, noise 3."""
-    random, cases = np.random.default_rng(0), []
-    for sides in [3, 4, 5, 6] * 15:
-        vertices = scenes.regular_polygon(sides, rotation=random.uniform(0, 2 * np.pi))
-        image = scenes.add_noise(
-            scenes.paint(np.full((256, 256), 70.0), vertices, 180), 3, seed=random
-        )
-        cases.append((vertices, ac.breakings(ac.level_lines(image)).points, *peers.harris(image)))
-
-    def score(pairs: list[tuple[Array, Array]]) -> tuple[int, int, float]:
-        errors = np.concatenate([lab.distances(vertices, found) for vertices, found in pairs])
-        hits = int((errors < 4).sum())
-        return (
-            len(errors) - hits,
-            sum(len(found) for _, found in pairs) - hits,
-            errors[errors < 4].mean(),
-        )
-
-    scores = {"`breakings`": score([(vertices, ours) for vertices, ours, *_ in cases])}
-    scores["Harris, at its best threshold"] = min(
-        (
-            score(
-                [
-                    (vertices, points[strength > threshold])
-                    for vertices, _, points, strength in cases
-                ]
-            )
-            for threshold in np.geomspace(0.001, 0.9, 30)
-        ),
-        key=lambda result: result[0] + result[1],
+def peak_memory() -> int:
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (
+        1 if sys.platform == "darwin" else 1024
     )
-    for name, (missed, false, error) in scores.items():
-        yield [name, str(missed), str(false), f"{error:.2f} px"]
+
+
+def growth() -> Iterator[list[str]]:
+    """The best of three runs, since the first touch of new memory can cost more than the work."""
+    before = peak_memory()
+    for tiles in (1, 4, 7):
+        image = np.tile(lab.load_image("camera"), (tiles, tiles))
+        seconds = min(timeit.repeat(partial(everything, image), number=1, repeat=3))
+        added = f"{(peak_memory() - before) / image.size:.0f}" if tiles > 1 else ""
+        time = f"{1e9 * seconds / image.size:.0f} ns"
+        yield [f"{image.size / 1e6:.1f}", time, added, f"{peak_memory() / 1e9:.2f} GB"]
 
 
 if __name__ == "__main__":
     everything(lab.load_image("camera"))
-    print_table(["Megapixels", "Time per pixel", "Peak memory of the process"], growth())
-    print_table(["", "Time", "Ratio to contourpy"], beside_peers(load_images(sys.argv[1:])))
     print_table(
-        ["On 60 polygons, with 270 vertices", "Missed", "False", "Mean error"],
-        corners_beside_harris(),
+        ["Megapixels", "Time per pixel", "Bytes per pixel", "Peak memory of the process"], growth()
     )
+    print_table(["", "Time", "Ratio to contourpy"], beside_peers(load_images(sys.argv[1:])))

@@ -172,14 +172,14 @@ def naive_merge(rows, levels, delta, needed, log_tests):
         if not len(enough):
             hidden |= within(centre, radius)
             continue
-        for _ in range(5):
-            inside, around = (set(levels[within(centre, each * radius)]) for each in (1, 1.5))
-            if len(around - inside) < 2:
+        for _ in range(7):
+            inside, *rings = (set(levels[within(centre, 1.5**k * radius)]) for k in range(3))
+            if len(rings[0] - inside) < 2 and len(rings[1] - inside) < 4:
                 break
             radius *= 1.5
             centre = centre_of(centre, radius)
         reach = max(radius, 1.5 * core * (2 if best["width"] else fan) + best["width"] / 2)
-        searched = within(centre, 1.5**5 * fan * core)
+        searched = within(centre, 1.5**7 * fan * core)
         hidden |= searched & within(centre, np.maximum(reach, 1.5 * rows["delta"]))
         free &= ~within(centre, radius)
         found.append((centre.real, centre.imag, rows["log_nfa"][max(enough[0], index)]))

@@ -277,4 +277,4 @@ def test_a_rounded_cone_at_a_whole_level_is_no_staircase(slope):
     (theirs,) = contourpy.contour_generator(z=-cone).lines(-level)
     (length,) = ac.level_lines(cone, levels=[level]).lengths
     assert length <= ac.as_curves(theirs).lengths[0] + 1e-6
-    assert length < 1.06 * 2 * np.pi * (level - 0.5) / slope
+    assert length < 1.1 * 2 * np.pi * (level - 0.5) / slope

@@ -126,6 +126,10 @@ def contrasted_edges(
     tests = int(np.where(lines.closed[chosen], counts**2, (counts + 1) * (counts + 2) // 2).sum())
     log_tests, log_epsilon = math.log10(max(tests, 1)), math.log10(epsilon)
     p = _probabilities(checked.counts, published)
+    if (
+        checked.step > 1 and not published
+    ):  # how far apart two labels are says nothing of their border
+        p[p < np.inf] = p[p < np.inf][0]
     spacing = max(IMAGE_DELTA, lines.statistics["noise_spacing"])
 
     def find(samples: Samples) -> Array:

@@ -80,15 +80,17 @@ def _even_levels(image: CheckedImage) -> Floats:
     return (low + high) / 2 + (high - low) * (1 - 1e-7) * shares if low < high else np.empty(0)
 
 
-def _levels_between_labels(image: CheckedImage) -> Floats:
-    """The fewest levels that part every two neighbouring labels, however close their numbers."""
+def _levels_between_labels(image: CheckedImage, given: Floats) -> Floats:
+    """The fewest further levels that part every two neighbouring labels, however close their numbers."""
     pairs = []
     for counts in (image.counts, image.counts.T):
         border = abs(counts[1:] - counts[:-1]) > 0
         pairs.append(np.sort([counts[1:][border], counts[:-1][border]], axis=0))
-    lows, highs = np.hstack(pairs)
+    ends = np.hstack(pairs)
+    lows, highs = ends[:, np.equal(*np.searchsorted(given, ends, side="right"))]
     levels = [-math.inf]
-    for pair in np.unique(highs + 1j * lows).tolist():  # in order of the higher label
+    borders, lengths = np.unique(highs + 1j * lows, return_counts=True)  # by their higher label
+    for pair in borders[lengths > 4].tolist():  # a lone pixel is no region
         if pair.imag >= levels[-1]:
             levels.append(pair.real - min(image.step, pair.real - pair.imag) / 2)
     return np.array(levels[1:])
@@ -100,7 +102,9 @@ def _choose_levels(
     """The levels in the image's units, and in counts."""
     origin, unit, whole = image.scale
     if levels is None and step is None:
-        counts = _levels_between_labels(image) if image.step > 1 else _even_levels(image)
+        counts = _even_levels(image)
+        if image.step > 1:
+            counts = np.union1d(counts, _levels_between_labels(image, counts))
         return origin + unit * counts, counts
     values = _requested_levels(levels, step, image)
     with np.errstate(over="ignore"):
@@ -177,7 +181,9 @@ def _trace_levels(
             while next_level in waiting:
                 next_level, room, count = waiting.pop(next_level)
                 if total + count > len(points):
-                    points = np.resize(points, 2 * (total + count))
+                    points = np.concatenate(
+                        [points[:total], np.empty(total + count, np.complex128)]
+                    )
                 points[total : total + count] = room.points[:count]
                 total += count
                 free.append(room)
@@ -247,7 +253,7 @@ def level_lines(
     levels, step
         The grey levels, or a step whose multiples they are. The default is 50 levels spread evenly
         over the image's range, a few extreme pixels aside, so that dtype and units do not matter. A
-        label image gets the levels that part all its neighbouring labels.
+        label image also gets the levels that part all its neighbouring labels.
     mask
         True where the pixel is valid.
     workers

@@ -21,9 +21,9 @@ COARSE_CLUSTER = 1 / 8
 SAME_CORNER = 1.5  # it hides the breakings that are this many times further
 # A sharp corner's level lines fan out along its bisector, up to this many times further.
 WIDEST_FAN = 2.0
-# Blur fans them out further still. A cluster grows by half, up to five times, while that brings in
-# two levels that it lacks. A neighbouring corner only repeats the same levels.
-GROWTH, GROWTHS, NEW_LEVELS = 1.5, 5, 2
+# Blur fans them out further still. A cluster grows by half, up to seven times, while that brings in
+# two levels that it lacks, or growing twice would bring in four. A neighbouring corner only repeats the same levels.
+GROWTH, GROWTHS, NEW_LEVELS = 1.5, 7, 2
 ALONG_BISECTOR = 0.1  # the weight of a distance along a corner's bisector, against one across it
 SHIFTS = 4  # of a cluster's centre toward its members
 PASSAGE = 2.0  # in δ along a track: further on, it passes the same place again
@@ -142,7 +142,9 @@ def _merge(
             near = found[: _list_free(rows, along, index, taken, found, count)]
             for _ in range(GROWTHS):
                 inside = _count_levels(members, near, centre, radius)
-                if _count_levels(members, near, centre, GROWTH * radius) < inside + NEW_LEVELS:
+                next_ring = _count_levels(members, near, centre, GROWTH * radius) - inside
+                two_rings = _count_levels(members, near, centre, GROWTH**2 * radius) - inside
+                if next_ring < NEW_LEVELS and two_rings < 2 * NEW_LEVELS:
                     break
                 radius *= GROWTH
                 centre = _centre_of(members, near, centre, radius)
