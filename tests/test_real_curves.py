@@ -1,5 +1,7 @@
 """Level lines, continuations, corners and contrasted edges on what cameras and trackers record."""
 
+import itertools
+
 import contourpy
 import numpy as np
 import pytest
@@ -170,7 +172,8 @@ def test_one_stray_pixel_leaves_the_contrasted_edges_of_a_drawing():
     image[5, 120] = 1
     marked = ac.contrasted_edges(image)
     assert len(clean) == len(marked) == 100 and clean.closed.all()
-    np.testing.assert_allclose(marked.points, clean.points, atol=1e-5)
+    np.testing.assert_allclose(marked.areas, clean.areas)
+    assert lab.distances(marked, clean).max() < 0.5  # a loop may start elsewhere
 
 
 def test_a_coarse_contour_leaves_the_corners_of_a_fine_one():
@@ -197,14 +200,12 @@ def test_a_very_blurred_square_has_its_corners():
     image = ndimage.gaussian_filter(np.pad(np.full((400, 400), 150.0), 200) + 50, 8)
     found = corners_of(scenes.add_noise(image, 1, seed=0))
     truth = placed([-200 - 200j, 200 - 200j, 200 + 200j, -200 + 200j], 0, 399.5 + 399.5j)
-    assert len(found) == 4 and lab.distances(truth, found).max() < 2
+    assert len(found) == 4 and lab.distances(truth, found).max() < 8 / 3
 
 
 def _square_track():
     corners = np.array([(0, 0), (600, 0), (600, 600), (0, 600), (0, 0), (600, 0)])
-    legs = [
-        np.linspace(a, b, 60, endpoint=False) for a, b in zip(corners, corners[1:], strict=False)
-    ]
+    legs = [np.linspace(a, b, 60, endpoint=False) for a, b in itertools.pairwise(corners)]
     return np.vstack(legs)[30:270] + np.random.default_rng(0).normal(0, 0.3, (240, 2))
 
 

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from .._compute.arrays import Floats, Integers, as_complex, as_pairs, offsets_of
+from .._compute.arrays import Array, Floats, Integers, as_complex, as_pairs, offsets_of
 from ..results.curves import Curves
 
 NEIGHBOURS = 7  # a run of under half as many long steps is a jump, and not a change of pace
@@ -15,7 +15,7 @@ JITTERS, MOST_STEPS = 4, 16
 def step_lengths(curves: Curves) -> Floats:
     """From each point to the next of its curve; 0 at a curve's end or beside a missing point."""
     with np.errstate(all="ignore"):
-        steps = abs(np.diff(as_complex(curves.points), append=0))
+        steps: Array = abs(np.diff(as_complex(curves.points), append=0))
     steps[~np.isfinite(steps)] = 0
     steps[curves.offsets[curves.offsets > 0] - 1] = 0
     return steps
@@ -70,6 +70,6 @@ def split_at_jumps(curves: Curves, max_step: float | None) -> tuple[Curves, Inte
     ends = ~finite | (jumps & ~stray & ~np.roll(stray, -1))
     ends[curves.offsets[curves.offsets > 0] - 1] = True
     kept = np.flatnonzero(finite & ~stray)
-    pieces = (np.cumsum(ends) - ends)[kept]
+    pieces: Array = (np.cumsum(ends) - ends)[kept]
     counts = np.bincount(pieces)
     return Curves(as_pairs(points[kept]), offsets_of(counts[counts > 0]), copy=False), kept

@@ -7,7 +7,7 @@ from .noise import Noise
 from .pyramid import SMALLEST_SIDE, Octave
 
 # What white noise of unit deviation gives at each of three octaves: the deviation of D, and the blur
-# that halving alone adds, in that octave's pixels.
+# that halving alone adds, in that octave's pixels. `benchmarks/false_alarms.py` finds them.
 WHITE_NOISE = ((0.88, 0.0), (0.24, 0.525), (0.1, 0.565))
 ROUNDING_VARIANCE = 1 / 12
 SMOOTHEST_NOISE = 6.0  # in pixels: what is blurred by more is the picture's own shading

@@ -11,14 +11,14 @@ from .._compute.arrays import Array, Complexes, Floats, Integers, as_pairs, offs
 from .._compute.checks import positive
 from .._compute.threads import count_workers, curve_chunks, map_chunks, row_chunks
 from ..image.checking import CheckedImage, check_image
-from ..image.resolution import measure_image_noise
 from ..image.quantization import EXTREME_SHARE, ROUNDING, extremes
+from ..image.resolution import measure_image_noise
 from ..results.curves import Curves
 from .tracing import (
     Workspace,
-    new_workspace,
     count_crossings,
     list_entrances,
+    new_workspace,
     rank_pixels,
     sort_by_level,
     trace,

@@ -6,7 +6,7 @@ as 4 * (index of the dark pixel) + heading.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -267,7 +267,7 @@ class Workspace(NamedTuple):
 
 def new_workspace(pixels: int, per_level: int, per_chunk: int) -> Workspace:
     """Room for levels, and for ranges of levels, of at most so many crossings."""
-    kinds = np.int64, np.float64, np.float64, np.complex128, np.complex128, np.int32
+    kinds: Any = np.int64, np.float64, np.float64, np.complex128, np.complex128, np.int32
     batch = _Batch(*(np.empty(per_level + BATCH + 1, kind) for kind in kinds))
     points = np.empty((MOST_POINTS_PER_CELL + 1) * per_chunk + 1, np.complex128)
     return Workspace(np.zeros(pixels, bool), batch, points)

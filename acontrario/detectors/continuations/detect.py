@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..._compute.arrays import Array, Complexes, Floats, Integers, as_pairs
+from ..._compute.arrays import Array, Complexes, Floats, as_pairs
 from ..._compute.checks import non_negative, one_of, positive, whole_number
 from ..._compute.threads import count_workers, join_rows
 from ...geometry.pieces import cut_pieces, inherited_columns, list_pieces, vertex_indices
@@ -310,8 +310,8 @@ def _default_scales(given: Curves) -> int:
 
 def _levels_needed(lines: Curves) -> int:
     """How many levels must report a corner: those that span well over rounding, and over shading."""
-    quantization = lines.statistics.get("quantization")
-    levels = np.unique(lines.levels) if quantization and lines.levels is not None else []
+    quantization = lines.statistics.get("quantization", 0)
+    levels: Any = np.unique(lines.levels) if quantization and lines.levels is not None else []
     if len(levels) < 2:
         return 1
     span = max(CLUSTER_STEPS * quantization, CLUSTER_SHARE * np.ptp(levels))
@@ -426,7 +426,7 @@ def breakings(
 
     sources, points = sampling.sources(rows["curve"].copy()), sampling.given_points(rows["point"])
     steps = {"clear": bool(clear), "drop_isolated": bool(drop_isolated), "merge": merge}
-    columns = {
+    columns: dict[str, Any] = {
         "is_terminator": rows["is_terminator"] > 0,
         "angles": abs(rows["turn"]),
         "turns": rows["turn"],

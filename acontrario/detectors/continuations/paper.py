@@ -79,8 +79,8 @@ class SampledCurve:
 
     def tangent_variations(self) -> Floats:
         """Section 4: |Δθ_i| at each p_i between two samples, the largest as the offset varies."""
-        i = np.arange(0 if self.closed else 1, self.L)[:, None]
-        i = i + (np.arange(OFFSETS) - OFFSETS // 2) / OFFSETS
+        vertices = np.arange(0 if self.closed else 1, self.L)[:, None]
+        i = vertices + (np.arange(OFFSETS) - OFFSETS // 2) / OFFSETS
         i = i if self.closed else i.clip(1, self.L - 1)
         variations = abs(np.angle(np.exp(1j * (self.theta(i) - self.theta(i - 1)))))
         return np.asarray(variations.max(axis=1))
@@ -291,7 +291,7 @@ def breakings(
             inward = _side_direction(C(i - k)) + _side_direction(C(i + 1 + k))
             direction = -inward / abs(inward)
             # A sample that goes round a tip reaches further out than its chord.
-            beyond = max(delta - abs(C(i + 1) - C(i)), 0) / 2
+            beyond = max(delta - abs(complex(C(i + 1) - C(i))), 0) / 2
             point = complex((C(i) + C(i + 1)) / 2 + beyond * direction)
             piece = C(np.arange(i - size, i + size + 2))
             found.append(

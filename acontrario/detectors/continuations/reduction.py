@@ -10,6 +10,27 @@ def best_per_pixel(curves: Curves) -> Curves:
     """Keep the detections that are the most meaningful in at least one pixel that they cross.
 
     An edge holds a bundle of level lines, and so of good continuations. This thins each bundle.
+
+    Parameters
+    ----------
+    curves
+        Detections in an image, such as `good_continuations(level_lines(image))`.
+
+    Returns
+    -------
+    Curves
+        Some of those given, whole. Together they cross the same pixels.
+
+    References
+    ----------
+    Cao, Contrast Invariant Detection of Good Continuations, Corners and Terminators, 2002, Section 8.
+
+    Examples
+    --------
+    >>> from acontrario import good_continuations, level_lines
+    >>> good = good_continuations(level_lines(np.tile(np.arange(60) >= 30, (60, 1))))
+    >>> len(good), len(best_per_pixel(good))
+    (50, 2)
     """
     if not isinstance(curves, Curves) or curves.log_nfa is None or curves.image_shape is None:
         raise ValueError(

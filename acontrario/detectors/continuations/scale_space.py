@@ -17,9 +17,26 @@ MAX_POINTS, MAX_UPDATES = 100_000_000, 1e11
 
 
 def random_walk(steps: int, *, seed: int | np.random.Generator, length: ArrayLike = 1.0) -> Floats:
-    """The null model: (steps + 1, 2) points, each step in a uniform and independent direction.
+    """Draw from Cao's null model: a curve whose steps have uniform and independent directions.
 
-    `length` is that of every step, or an array with one for each.
+    Parameters
+    ----------
+    steps
+        How many steps.
+    seed
+        Of the random draw.
+    length
+        That of every step, or an array with one for each.
+
+    Returns
+    -------
+    numpy.ndarray
+        (steps + 1, 2) points, from the origin.
+
+    Examples
+    --------
+    >>> np.hypot(*np.diff(random_walk(3, seed=0, length=2), axis=0).T).round(9)
+    array([2., 2., 2.])
     """
     steps = whole_number("steps", steps, minimum=0, maximum=MAX_POINTS)
     length = np.asarray(length, np.float64)
@@ -30,8 +47,20 @@ def random_walk(steps: int, *, seed: int | np.random.Generator, length: ArrayLik
 
 
 def sample_length(time: float) -> float:
-    """2σ + 1, with σ² = 2t: the δ at which a walk of unit steps, smoothed until t, is random again.
+    """The δ at which a walk of unit steps, once smoothed, is a random walk again (Section 5.1).
 
+    Parameters
+    ----------
+    time
+        The time t of the heat equation, which blurs by σ² = 2t.
+
+    Returns
+    -------
+    float
+        2σ + 1.
+
+    Examples
+    --------
     >>> [round(sample_length(time), 1) for time in (0, 1, 2, 3)]
     [1.0, 3.8, 5.0, 5.9]
     """
@@ -58,7 +87,27 @@ def _check_effort(points: float, rounds: float, time: float) -> None:
 def smooth_tangent_angle(curve: ArrayLike, *, time: float) -> Floats:
     """Apply the heat equation to the unwrapped tangent angle: a Gaussian of σ² = 2t in arc length.
 
-    The length is kept, and a loop may open. A curve with uneven steps is first resampled evenly.
+    Parameters
+    ----------
+    curve
+        An (n, 2) array. If its steps are uneven, it is first resampled evenly.
+    time
+        t, in squared units of length.
+
+    Returns
+    -------
+    numpy.ndarray
+        The smoothed curve, which has the same length. A loop may open.
+
+    References
+    ----------
+    Cao, Contrast Invariant Detection of Good Continuations, Corners and Terminators, 2002, Section 5.
+
+    Examples
+    --------
+    >>> smooth = smooth_tangent_angle(random_walk(100, seed=0), time=8)
+    >>> print(as_curves(smooth).lengths.round())
+    [100.]
     """
     from scipy import signal, special
 
@@ -110,9 +159,26 @@ def _flow(points: Complexes, closed: bool, shortest: float, time_step: float, ro
 def curvature_motion(curve: ArrayLike, *, time: float, spacing: float | None = None) -> Floats:
     """Equation (6): move each point of a curve along its normal, at the speed of its curvature.
 
-    The ends of an open curve stay put, and a loop that shrinks to nothing gives no points. `spacing`
-    is the finest detail followed, by default a third of the median step.
+    Parameters
+    ----------
+    curve
+        An (n, 2) array. The ends of an open curve stay put.
+    time
+        How long it moves, in squared units of length.
+    spacing
+        The finest detail followed. The default is a third of the median step.
 
+    Returns
+    -------
+    numpy.ndarray
+        The moved curve. A loop that shrinks to nothing has no points.
+
+    References
+    ----------
+    Cao, Contrast Invariant Detection of Good Continuations, Corners and Terminators, 2002, Section 5.
+
+    Examples
+    --------
     >>> turn = np.linspace(0, 2 * np.pi, 100)
     >>> circle = 10 * np.column_stack([np.cos(turn), np.sin(turn)]).round(12)
     >>> print(f"{np.hypot(*curvature_motion(circle, time=18).T).mean():.1f}")  # √(10² - 2t)
@@ -168,7 +234,27 @@ def mean_curvature_motion(
 ) -> Floats:
     """Move all the level lines of an image by their curvature at once, as in Section 5.4.
 
-    Returns a grey float image in the same units, with NaN where pixels are missing.
+    Parameters
+    ----------
+    image, mask, workers
+        As for `level_lines`.
+    time
+        How long they move, in squared pixels. A disk of radius r is gone at r²/2.
+
+    Returns
+    -------
+    numpy.ndarray
+        A grey float image in the same units, with NaN where pixels are missing.
+
+    References
+    ----------
+    Cao, Contrast Invariant Detection of Good Continuations, Corners and Terminators, 2002.
+
+    Examples
+    --------
+    >>> dot = np.pad([[100.0]], 4)
+    >>> bool(mean_curvature_motion(dot, time=2).max() < 50)
+    True
     """
     time, workers = non_negative("time", time), count_workers(workers)
     checked = check_image(image, mask)

@@ -22,7 +22,8 @@ SAME_CORNER = 1.5  # it hides the breakings that are this many times further
 # A sharp corner's level lines fan out along its bisector, up to this many times further.
 WIDEST_FAN = 2.0
 # Blur fans them out further still. A cluster grows by half, up to seven times, while that brings in
-# two levels that it lacks, or growing twice would bring in four. A neighbouring corner only repeats the same levels.
+# two levels that it lacks, or growing twice would bring in four. A neighbouring corner only repeats
+# the same levels.
 GROWTH, GROWTHS, NEW_LEVELS = 1.5, 7, 2
 ALONG_BISECTOR = 0.1  # the weight of a distance along a corner's bisector, against one across it
 SHIFTS = 4  # of a cluster's centre toward its members
@@ -186,7 +187,7 @@ def merge(rows: Array, sampling: Sampling, needed: int, log_tests: float) -> Arr
     deltas = np.maximum(sampling.deltas(curves), COARSE_CLUSTER * rows["delta"])
     along = _positions_along(rows, sampling)
     numbers = np.unique(levels, return_inverse=True)[1]
-    meaningful = np.count_nonzero(rows["log_nfa"] <= 0)
+    meaningful = int(np.count_nonzero(rows["log_nfa"] <= 0))
     votes = 1 + ((rows["log_nfa"] <= -log_tests) & (abs(rows["turn"]) <= U_TURN))
     corners, axes = rows["corner"].copy(), np.exp(2j * rows["direction"])
     members = _Members(corners, axes, numbers, votes, meaningful, np.empty(len(rows), bool))
