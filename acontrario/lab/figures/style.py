@@ -43,6 +43,8 @@ def use_style() -> None:
         "lines.linewidth": 1.3,
         "lines.markersize": 4,
         "pdf.fonttype": 42,
+        "savefig.bbox": "tight",  # the layout alone can push a picture's title over the edge
+        "savefig.pad_inches": 0.04,
     }
     plt.rcParams.update(style)
 
@@ -93,7 +95,7 @@ def panels(
     (2, 3)
     """
     aspect = min(max(shape[0] / shape[1], 0.15), 2.0)
-    return plots(rows, columns, height=(PAGE_WIDTH / columns - 0.1) * aspect + 0.3)
+    return plots(rows, columns, height=(PAGE_WIDTH / columns - 0.1) * aspect + 0.45)
 
 
 def show(

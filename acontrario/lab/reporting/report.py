@@ -110,7 +110,8 @@ class Report:
                     self._folder / f"{name}.pdf", dpi=300, metadata={"CreationDate": None}
                 )
         plt.close(figure)
-        display(Image(png, width=round(120 * figure.get_figwidth()), alt=caption))
+        width = Pillow.open(io.BytesIO(png)).width * figure.dpi / DOTS_PER_INCH
+        display(Image(png, width=round(width), alt=caption))
         display(Markdown(f"*{plain(caption)}*"))
         entry = {"name": name, "caption": caption, "numbers": list(numbers), "timed": timed}
         self._keep("figures", name, entry)
