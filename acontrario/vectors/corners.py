@@ -111,6 +111,7 @@ def vertex_of(
     longer = max(before.length, after.length)
     is_corner &= (
         turn <= GREATEST_TURN
+        and dot(vertex - apex, arriving - leaving) >= -3 * chain.scatter * norm(arriving - leaving)
         and dot(vertex - left, arriving) > -1e-6 * chain.span
         and dot(right - vertex, leaving) > -1e-6 * chain.span
         and norm(vertex - apex) <= min(before.length, after.length, longer / 3)
