@@ -177,6 +177,14 @@ def test_soft_edges_and_dim_nuclei_are_found_once():
     assert diameters(ac.objects(photons)) == pytest.approx([22] * 16, abs=1.5)
 
 
+def test_hot_pixels_are_no_objects_and_hide_none():
+    image = 1.0 * photographed(30 + 20 * blurred_disks((128, 128), [(64, 64)], 30, blur=0.6), 2)
+    image[(10, 70), (20, 60)] = 60_000
+    assert diameters(ac.objects(image)) == pytest.approx([60], abs=0.5)
+    image[64, 92] = 60_000  # on the outline, its blur in a coarse octave can be a spot
+    assert diameters(ac.objects(image)).max() == pytest.approx(60, abs=0.5)
+
+
 def test_uneven_light_hides_no_object_and_makes_none():
     y, x = np.indices((300, 400))
     desk = 60 + x / 4 + 40 * np.exp(-((x - 150) ** 2 + (y - 100) ** 2) / 200**2)
@@ -200,6 +208,12 @@ def test_touching_objects_are_cut_at_their_necks():
     assert found.summary() == "9 objects, 0 holes" and found.is_cut.sum() == 2
     assert np.linalg.norm(found.centroids[:, None] - centres[:6], axis=2).min(axis=0).max() < 1.5
     assert found.areas.sum() == pytest.approx((disks | oval).sum(), rel=0.01)
+
+
+def test_a_stroke_of_even_width_has_no_neck():
+    y, x = np.indices((120, 120))
+    ring = np.clip(3.5 - abs(np.hypot(x - 60.3, y - 59.6) - 45), 0, 1)
+    assert ac.objects(ring, separate=True).summary() == "1 object, 1 hole"
 
 
 @pytest.mark.parametrize("kind", lab.REAL_NOISES)
@@ -254,6 +268,18 @@ def test_a_search_for_spots_finds_the_small_objects_alone():
     assert diameters(find_objects(checked, pyramid, largest=30)) == pytest.approx(
         [4, 10, 22], abs=0.7
     )
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_random_shapes_with_missing_pixels_give_sound_outlines(seed):
+    random = np.random.default_rng(seed)
+    relief, gaps = (
+        ndimage.gaussian_filter(random.normal(size=(90, 70)), blur) for blur in (3, 1.5)
+    )
+    image = photographed(50 + 60 * np.digitize(relief, (0.02, 0.1)), seed % 3, seed)
+    found = ac.objects(image, mask=gaps > -0.3, separate=seed % 2 == 1)
+    assert len(found) > 3
+    assert_sound(found)
 
 
 @pytest.mark.parametrize("wrong", [{"polarity": "white"}, {"separate": "yes"}, {"epsilon": 0}])

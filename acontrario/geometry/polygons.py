@@ -37,8 +37,8 @@ def moments(points: Complexes, offsets: Integers) -> tuple[Floats, Complexes]:
 def spans_of(points: Complexes, offsets: Integers, shape: tuple[int, int]) -> Spans:
     """Scan loops that repeat their first point."""
     height, width = shape
-    rows = np.ceil(points.imag).clip(0, height).astype(np.int64)
-    counts = abs(np.diff(rows, append=0))
+    rows: Integers = np.ceil(points.imag).clip(0, height).astype(np.int64)
+    counts: Integers = np.abs(np.diff(rows, append=0))
     counts[offsets[1:] - 1] = 0
     steps = np.flatnonzero(counts)
     y = ranges(np.minimum(rows[steps], rows[steps + 1]), counts[steps])

@@ -16,7 +16,7 @@ from .._compute.jit import integer, kernel, subkernel, unsigned
 LOOP = np.dtype(
     [
         ("seed", np.int64),
-        ("level", np.float64),  # strictly between the seed's pixels, and equal to no pixel
+        ("level", np.float64),  # between the seed's pixels, and equal to no pixel
         ("sign", np.int8),
         ("points", np.int32),  # with the first repeated; 0 if the line was given up
         ("length", np.float32),  # without the part that runs along the rim
@@ -57,6 +57,8 @@ def _follow(
         if not _height(plane, x, y, level, sign) > 0:
             x, y, dx, dy = x + dy, y - dx, -dx, -dy
         right, left = _height(plane, x, y, level, sign), _height(plane, x + dy, y - dx, level, sign)
+        if not right > 0 or left > 0:  # rounding has put the level outside its seed
+            continue
         start, count, debt = (x, y, dx, dy), 0, 0.0
         length = rim = flux = area = gradient = 0.0
         point = 0j

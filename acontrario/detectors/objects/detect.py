@@ -23,7 +23,7 @@ from .null_model import NullModel
 from .placing import place_outlines
 from .shading import without_shading
 
-WIDEST_SPOT = 12  # px of one octave
+WIDEST_SPOT = 12  # px of one octave, in a search for spots: a wider one is left to the next
 SIGNS = {None: 0, "bright": 1, "dark": -1}
 
 
@@ -51,7 +51,10 @@ def _read_values(
 
 
 def _measure(outlines: Curves, checked: CheckedImage, plane: Array) -> Objects:
-    """The outlines in their final places, with their parents and their values in the image's units."""
+    """The outlines with their parents, and their values in the image's units.
+
+    One that has been left with no pixel is dropped, and so is a hole that is no longer in an object.
+    """
     while True:
         spans, canvas, parents, shares = inclusion_tree(outlines, plane.shape)
         points = as_complex(outlines.points)

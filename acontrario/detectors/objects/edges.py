@@ -19,6 +19,7 @@ ROOT_2_PI = math.sqrt(2 * math.pi)
 def inward(loop: Complexes, k: int, span: int) -> complex:
     """The unit normal to the right of a loop, from the points `span` before and after."""
     size = len(loop) - 1
+    span = min(span, len(loop) // 4)
     before, after = k - span, k + span
     chord = loop[after - size * (after >= size)] - loop[before + size * (before < 0)]
     scale = 1 / math.sqrt(chord.real**2 + chord.imag**2 + 1e-30)

@@ -24,6 +24,10 @@ from .edges import inward, measure_edges
 from .null_model import NullModel, usual_gradient
 
 LEAST_SHARED = 0.25  # of the shorter of two loops, for them to be rivals
+MOST_CLAIM = 3.0  # times the merit of the stretch that it shares: a bright speck hides no outline
+SPECK = (
+    13  # points: a loop with no more may be only the blur of a smaller rival, which counts whole
+)
 WHOLLY_SHARED = 0.75  # of a smaller rival, for all of its merit to count
 # Merit grows with this power of the scale, or the wiggles that noise makes would favour the finest line.
 COARSE_BONUS = 0.1
@@ -100,9 +104,11 @@ def _challenge(
             if contest.shared[rival] >= LEAST_SHARED * shorter:
                 contest.rivals[kept] = rival
                 share = contest.shared[rival] * contest.lengths[own] / contest.lengths[rival]
-                is_part = contest.areas[rival] <= contest.areas[own]
-                weight = min(share / WHOLLY_SHARED, 1.0) if is_part else 1.0
-                against, kept = against + weight * contest.merits[rival], kept + 1
+                claim = contest.merits[rival]
+                if contest.areas[rival] <= contest.areas[own] and len(loop) > SPECK:
+                    most = MOST_CLAIM * contest.shared[rival] * contest.merits[own]
+                    claim = min(claim * min(share / WHOLLY_SHARED, 1.0), most)
+                against, kept = against + claim, kept + 1
                 if share > WHOLLY_SHARED and contest.signs[rival] != signs[index]:
                     borrowed += contest.merits[rival]
             contest.shared[rival] = 0

@@ -12,10 +12,7 @@ from .null_model import NullModel, usual_gradient
 
 FAINTEST_STRETCH = 1 / 8  # of the rise at its seed: a line that stays fainter has left that edge
 LEVEL_STEP = 0.8  # of the rise at a seed, at most
-GROUND = (
-    0.85  # of the pixels: the side of a level that has so many is no object if it meets the rim
-)
-FEWEST_POINTS = 7  # of a loop around two pixels: one pixel alone may be a fault of the sensor
+GROUND = 0.85  # a side of a level with this share of the pixels is no object, if it meets the rim
 LEAST_DEPTH = 2.0  # px from the rim, on average: a scan or a sensor often has a thinner fringe
 LEAST_SHARE_SEEN = 0.2  # of an outline, if the rest runs along the border or missing pixels
 
@@ -69,9 +66,8 @@ def _levels_for(plane: Array, seeds: Integers, rises: Floats, ground: float) -> 
     steps = np.ldexp(63 / 128, np.frexp(rises * LEVEL_STEP)[1])
     middles = plane.reshape(-1)[seeds >> 1] + rises / 2 - ground
     levels = (ground + np.rint(middles / steps) * steps).astype(np.float32)
-    return (
-        levels + np.spacing(abs(levels) + np.float32(1)).astype(float) / 1024
-    )  # equal to no pixel
+    nudges = np.spacing(abs(levels) + np.float32(1)).astype(float) / 1024
+    return levels + nudges  # which no pixel equals
 
 
 def _closed_lines(plane: Array, usual: float, sign: int, widest: float) -> Array:
@@ -92,7 +88,8 @@ def _closed_lines(plane: Array, usual: float, sign: int, widest: float) -> Array
     loops = loops[loops["points"] > 0]
     if not sign and cut.any():  # a line that meets the rim can be closed around either side
         others = measure_loops(plane, seeds[cut], levels[cut], -1, floors[cut], math.pi * widest)
-        loops = np.concatenate([loops, others[others["rim"] > 0]], dtype=loops.dtype)
+        others = others[(others["rim"] > 0) & (others["points"] > 0)]
+        loops = np.concatenate([loops, others], dtype=loops.dtype)
         is_ground = np.where(
             loops["sign"] > 0, loops["level"] < darkest, loops["level"] > brightest
         )
@@ -110,7 +107,7 @@ def meaningful_loops(plane: Array, null: NullModel, sign: int, widest: float) ->
     lengths, rims = loops["length"], loops["rim"]
     # What has half of the image's border is the ground.
     seen = (lengths > LEAST_SHARE_SEEN * (lengths + rims)) & (rims < sum(plane.shape))
-    sized = (loops["area"] > LEAST_DEPTH * rims) & (loops["points"] >= FEWEST_POINTS)
+    sized = loops["area"] > LEAST_DEPTH * rims
     loops = loops[seen & sized & (loops["flux"] > usual * lengths)]
     loops = loops[(null.log_tails(loops) <= null.log_limit) & null.stand_out(loops, 0.0)]
     return loops[np.argsort(loops["area"], kind="stable")]

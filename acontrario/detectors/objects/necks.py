@@ -1,8 +1,11 @@
 """Touching objects, cut where the distance to their outline has a saddle."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from ..._compute.arrays import (
+    Array,
     Booleans,
     Complexes,
     Floats,
@@ -18,21 +21,25 @@ from ...results.curves import Curves
 from ...results.joining import concatenate
 from ...topographic_map.loops import draw_loops, measure_loops
 from .maximal import to_octave
-from .meaningful import FEWEST_POINTS
-from .nesting import inclusion_tree
+from .nesting import FEWEST_POINTS, inclusion_tree
 
 NECK = 0.9  # a neck is narrower than this share of the widths on both sides
 LEAST_DENT = 0.3  # of a pixel, or of the blur if that is more: noise can make it in any outline
+GRID_DENT = 0.75  # px, by which the deepest pixels across a stroke of even width can differ
+
+Part = tuple[
+    Complexes, Booleans, bool
+]  # an outline, its points that must stay, and whether it is cut
 
 
 def _is_dented(outlines: Curves) -> Booleans:
     """Whether each outline passes inside one of its chords, as it must at a neck."""
     points, owners = as_complex(outlines.points), owners_of(outlines.offsets)
-    every = np.arange(0, len(points), 2)
+    every = np.arange(0, len(points), 2, dtype=np.int64)
     owners = owners[every]
     firsts, sizes = outlines.offsets[owners], outlines.point_counts[owners] - 1
     dented = np.zeros(len(outlines), bool)
-    for span in (4, sizes // 12):
+    for span in (np.full_like(sizes, 4), sizes // 12):
         before, after = (points[firsts + (every - firsts + k) % sizes] for k in (-span, span))
         depths = ((after - before).conj() * (points[every] - before)).imag
         dented[owners[depths > 2 * LEAST_DENT * outlines.scales[owners] * abs(after - before)]] = (
@@ -112,16 +119,39 @@ def _flood(depths: Floats, width: int, order: Integers, neck: float, dent: float
             part = _root(links, other) if links[other] >= 0 else own
             if part != own:
                 lower, higher = (part, own) if depths[part] < depths[own] else (own, part)
-                if depths[pixel] > neck * depths[lower] - dent:
+                if depths[pixel] > min(neck * depths[lower] - dent, depths[lower] - GRID_DENT):
                     links[lower] = own = higher
     for pixel in order:
         links[pixel] = _root(links, pixel)
     return links
 
 
+def _trace_parts(labels: Array, heights: Array) -> Iterator[Part]:
+    """Each label's outline. It is a level line where the label ends on the ground, of label 0.
+
+    `heights` is each pixel's distance from that level. Other labels count as missing pixels.
+    """
+    from scipy import ndimage
+
+    framed = labels.shape[0] + 2, labels.shape[1] + 2
+    field, owners = np.full(framed, np.nan, np.float32), np.zeros(framed, np.int32)
+    field[1:-1, 1:-1], owners[1:-1, 1:-1] = np.where(labels, heights, -heights), labels
+    for label, (rows, columns) in enumerate(ndimage.find_objects(labels), 1):
+        box = np.s_[rows.start : rows.stop + 2, columns.start : columns.stop + 2]
+        own = owners[box] == label
+        alone = np.where(own | (owners[box] == 0), field[box], np.float32(np.nan))
+        loop = measure_loops(alone, np.array([2 * (own.argmax() - 1)]), np.zeros(1), 1, np.zeros(1))
+        if loop["points"][0] >= FEWEST_POINTS:
+            part, fixed = draw_loops(alone, loop)
+            # Along a cut, unlike the image's rim, the pixels on both sides are there.
+            x, y = as_pairs(np.append(part[fixed], part[fixed] + (0.5 + 0.5j))).astype(int).T
+            is_cut = bool(np.isnan(field[box][y, x]).any())
+            yield part + complex(columns.start - 1, rows.start - 1), fixed, is_cut
+
+
 def _cut(
     octave: Octave, clumps: Curves, spans: Spans, rings: Integers, points: Complexes
-) -> list[tuple[Complexes, Booleans, bool]]:
+) -> list[Part]:
     """The outlines of the parts of one object, or none if it is a single part."""
     rows = [slice(*clumps.offsets[ring : ring + 2]) for ring in rings]
     edge = np.concatenate([points[own][~clumps.fixed[own]] for own in rows])
@@ -129,36 +159,24 @@ def _cut(
     low = np.maximum(np.floor(every.min(axis=0)), 0).astype(int)
     high = np.ceil(every.max(axis=0)).astype(int) + 1
     values = octave.plane[low[1] : high[1], low[0] : high[0]]
-    depths, corner = np.zeros(values.shape), complex(*low)
+    (height, width), corner = values.shape, complex(*low)
+    depths = np.zeros((height, width))
     _depths(spans, rings, octave.plane.shape[1], corner, edge, depths)
     inside = np.flatnonzero(depths)
     order = inside[np.argsort(-depths.ravel()[inside])]
     parts = _flood(
-        depths.ravel(), depths.shape[1], order, NECK, LEAST_DENT * max(clumps.blurs[rings[0]], 1.0)
+        depths.ravel(), width, order, NECK, LEAST_DENT * max(clumps.blurs[rings[0]], 1.0)
     )
     peaks = inside[parts[inside] == inside]
     if len(peaks) < 2:
         return []
-    # The box has a frame of missing pixels, so that each part's first pixel has one on its left.
-    framed = depths.shape[0] + 2, depths.shape[1] + 2
-    field, owners = np.full(framed, np.nan, np.float32), np.full(framed, -1)
-    owners[1:-1, 1:-1] = parts.reshape(depths.shape)
-    field[1:-1, 1:-1] = abs(values - np.float32(clumps.levels[rings[0]])) + np.float32(1e-3)
-    field[owners < 0] *= -1
-    outlines = []
-    for peak in peaks:
-        own = owners == peak
-        alone = np.where(own | (owners < 0), field, np.float32(np.nan))
-        loop = measure_loops(alone, np.array([2 * (own.argmax() - 1)]), np.zeros(1), 1, np.zeros(1))
-        if loop["points"][0] >= FEWEST_POINTS:
-            part, fixed = draw_loops(alone, loop)
-            # Along a cut, unlike the image's rim, the pixels on both sides are there.
-            sides = (
-                rounded(as_pairs(part[fixed])).astype(int).T for rounded in (np.floor, np.ceil)
-            )
-            is_cut = clumps.is_cut[rings[0]] and any(np.isnan(field[y, x]).any() for x, y in sides)
-            outlines.append((part + (corner - 1 - 1j), fixed, is_cut))
-    return outlines
+    numbers = np.zeros(len(parts) + 1, np.int32)
+    numbers[peaks] = np.arange(1, len(peaks) + 1)
+    heights = abs(values - np.float32(clumps.levels[rings[0]])) + np.float32(1e-3)
+    traced = _trace_parts(numbers[parts].reshape(height, width), heights)
+    return [
+        (part + corner, fixed, is_cut and clumps.is_cut[rings[0]]) for part, fixed, is_cut in traced
+    ]
 
 
 def cut_at_necks(outlines: Curves, pyramid: list[Octave]) -> Curves:

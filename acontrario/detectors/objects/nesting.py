@@ -8,6 +8,7 @@ from ...image.pyramid import Octave
 from ...results.curves import Curves
 from .null_model import RAYLEIGH_MEDIAN, gradient_norms, log_tail, texture_samples
 
+FEWEST_POINTS = 7  # of a loop around two pixels: one pixel alone may be a fault of the sensor
 TEXTURE_SAMPLES = 128
 RELIEF = 3.0  # the edges of a relief keep their strength over this many of their widths
 LEAST_WITHIN = 0.9  # of an outline's pixels, for the one that has most of them to be its parent
@@ -45,6 +46,8 @@ def nest(outlines: Curves, pyramid: list[Octave], sign: int, log_limit: float) -
     The tree is read from its root. What lies in an object is a hole if it shows the object's ground
     again. Anything else there must be meaningful against the object's own texture.
     """
+    # Single pixels have been kept so far, so that their blur in coarser octaves would lose to them.
+    outlines = outlines[outlines.point_counts >= FEWEST_POINTS]
     spans, _, around, shares = inclusion_tree(outlines, pyramid[0].plane.shape)
     signs, count = outlines.signs, len(outlines)
     # These have a last item for the root, which is a hole in that it is no object.

@@ -47,7 +47,7 @@ def _move_to_middle(
     plane: Array, loop: Complexes, fixed: Booleans, sign: float, blur: float, moved: Complexes
 ) -> float:
     """Move each point to where the image is half-way between its two sides. Returns the blur."""
-    size, span = len(loop) - 1, min(2 + int(blur), len(loop) // 4)
+    size, span = len(loop) - 1, 2 + int(blur)
     stretches, reach = size // STRETCH + 1, 3 * blur + 0.5
     middles, contrasts = np.full(stretches, np.nan), np.full(stretches, np.nan)
     profile, samples = np.empty(len(DEPTHS)), np.empty((len(DEPTHS), 2 * NORMALS))
@@ -82,7 +82,7 @@ def _move_to_middle(
             continue
         normal, shift = inward(loop, k, span), 0.0
         error = middle - sign * interpolate(plane, loop[k])
-        for _ in range(3):
+        for _ in range(3 if error == error else 0):
             step = error * ROOT_2_PI * blur / contrast
             left = middle - sign * interpolate(plane, loop[k] + (shift + step) * normal)
             if not (abs(left) < 0.7 * abs(error) and abs(shift + step) < 2 * blur):
