@@ -8,7 +8,7 @@ dependencies:
   - anywidget>=0.9.13
   - ezdxf>=1.3
   - filelock>=3.13
-  - imagecodecs>=2024.9.22
+  - imagecodecs>=2026.3.6
   - ipykernel>=6.29,<7
   - ipywidgets>=8.1
   - jinja2>=3.1

@@ -32,14 +32,14 @@ def _continuations() -> None:
     lines = ac.level_lines(image)
     ac.best_per_pixel(ac.good_continuations(lines))
     ac.breakings(lines, drop_isolated=True)
-    ac.vectorize(ac.contrasted_edges(image))
+    ac.contrasted_edges(image)
     ac.curvature_motion(lines[0], time=0.1)
     ac.mean_curvature_motion(image, time=0.1)
     ac.log_binomial_tail(2, 1, 0.5)
 
 
 def _objects() -> None:
-    ac.objects(_square(), separate=True).labels()
+    ac.vectorize(ac.objects(_square(), separate=True)).labels()
 
 
 def _ridges() -> None:

@@ -12,7 +12,7 @@ from ..._compute.arrays import Array
 from ..placed import Placement
 from .base import ORIENTATION, Decoder, Page, is_nodata, tagged_pixel_size
 
-FAX = (COMPRESSION.CCITTRLE, COMPRESSION.CCITTFAX3, COMPRESSION.CCITTFAX4)
+FAX = (2, 3, 4)  # the CCITT compressions, whose names differ between versions of tifffile
 JPEG = (COMPRESSION.JPEG, COMPRESSION.OJPEG)
 IMAGEJ_UNITS = {"mm": 1.0, "micron": 1e-3, "um": 1e-3, "\\u00B5m": 1e-3, "nm": 1e-6}
 GDAL_NODATA, USER_DEFINED, PIXEL_IS_POINT, GEOGRAPHIC = 42113, 32767, 2, 2
