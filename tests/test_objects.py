@@ -179,9 +179,9 @@ def test_soft_edges_and_dim_nuclei_are_found_once():
 
 def test_hot_pixels_are_no_objects_and_hide_none():
     image = 1.0 * photographed(30 + 20 * blurred_disks((128, 128), [(64, 64)], 30, blur=0.6), 2)
-    image[(10, 70), (20, 60)] = 60_000
+    image[(10, 70, 100), (20, 60, 111)] = 60_000
     assert diameters(ac.objects(image)) == pytest.approx([60], abs=0.5)
-    image[64, 92] = 60_000  # on the outline, its blur in a coarse octave can be a spot
+    image[64, 92] = 60_000  # on the outline
     assert diameters(ac.objects(image)).max() == pytest.approx(60, abs=0.5)
 
 

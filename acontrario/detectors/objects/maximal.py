@@ -31,6 +31,7 @@ SPECK = (
 WHOLLY_SHARED = 0.75  # of a smaller rival, for all of its merit to count
 # Merit grows with this power of the scale, or the wiggles that noise makes would favour the finest line.
 COARSE_BONUS = 0.1
+EVERY_WAY = 8  # the bearing of a finer loop that fits in one pixel of this octave
 STEP = 0.7  # px along a normal, so that no diagonal line is stepped over
 
 
@@ -74,7 +75,10 @@ def _challenge(
     signs: Floats,
     reaches: Floats,
 ) -> None:
-    """Let each loop replace the loops on its edge, if its merit is more than theirs together."""
+    """Let each loop replace the loops on its edge, if its merit is more than theirs together.
+
+    It looks for them within its reach. With a reach of 0 it is only drawn, and with NaN it is left out.
+    """
     for index in range(len(signs)):
         if reaches[index] != reaches[index]:
             continue
@@ -93,7 +97,7 @@ def _challenge(
                     if holder < 0 or holder == last or not contest.standing[holder]:
                         continue
                     turn = (contest.uphill[pixel] - bearing) & 7
-                    if 2 <= turn <= 6:
+                    if 2 <= turn <= 6 and contest.uphill[pixel] != EVERY_WAY:
                         break  # another edge, which hides what is behind it
                     contest.rivals[count], last = holder, holder
                     count += contest.shared[holder] == 0
@@ -118,11 +122,15 @@ def _challenge(
             contest.merits[own] -= borrowed
             for rival in contest.rivals[:kept]:
                 contest.standing[rival], contest.victors[rival] = False, own
+            is_point = abs(loop[0] - loop[len(loop) // 2]) < 1
             for k in range(len(loop) - 1):
                 if not on_rim[k]:
                     pixel = _pixel(contest, loop[k])
                     contest.holders[pixel] = own + 1
-                    contest.uphill[pixel] = _bearing(signs[index] * inward(loop, k, 2))
+                    bearing = _bearing(signs[index] * inward(loop, k, 2))
+                    contest.uphill[pixel] = (
+                        EVERY_WAY if is_point and not reaches[index] else bearing
+                    )
         elif kept:
             contest.victors[own] = contest.rivals[0]
 

@@ -64,7 +64,11 @@ def nest(outlines: Curves, pyramid: list[Octave], sign: int, log_limit: float) -
             outlines.insides[outer] - outlines.outsides[outer]
         )
         opposed = signs[inner] != signs[outer]
-        is_hole[inner] = opposed & (back > 0.5) & ((back < 1.5) | bool(sign))
+        # Blur keeps a slit under two pixels wide from showing the ground in full.
+        is_slit = outlines.areas[inner] < outlines.lengths[inner] * outlines.scales[inner]
+        is_hole[inner] = (
+            opposed & (back > np.where(is_slit, 0.25, 0.5)) & ((back < 1.5) | bool(sign))
+        )
         kept[inner] = (kept[inner] | is_hole[inner]) & (shares[inner] > LEAST_WITHIN)
         # A thin stroke is all edge and no texture, so a hole about as steep as the stroke is not tested.
         slopes = outlines.gradients[inner] / outlines.scales[inner] * outlines.scales[outer]
