@@ -162,7 +162,7 @@ def naive_merge(rows, levels, delta, needed, log_tests):
     for index, best in enumerate(rows):
         if hidden[index]:
             continue
-        core = max(delta, best["delta"] / 8)
+        core = np.clip(best["delta"] / 8, delta, 2 * delta)
         fan = 1 if best["width"] else min(1 / math.cos(best["turn"] / 2), 2)
         centre, radius = centre_of(best["corner"], fan * core), fan * core
         voters = np.flatnonzero(within(centre, core))

@@ -154,10 +154,19 @@ def _resample(
 ) -> None:
     """Fill `out` with the points of a curve at the arc lengths `start`, `start + step`..."""
     count, per_length = len(out), 1 / step
-    for k in range(count):
-        segments[k] = 0
-    for k in range(len(points) - 1):
-        segments[unsigned(min(max(math.ceil((arc[k] - start) * per_length), 0), count))] = k
+    if len(points) > 12 * count:  # few are wanted, so bisect for each
+        for k in range(count):
+            low, size = 0, len(points) - 1
+            while size > 1:
+                half = size >> 1
+                low += half * (arc[unsigned(low + half)] <= start + k * step)
+                size -= half
+            segments[k] = low
+    else:
+        for k in range(count):
+            segments[k] = 0
+        for k in range(len(points) - 1):
+            segments[unsigned(min(max(math.ceil((arc[k] - start) * per_length), 0), count))] = k
     segment = 0
     for k in range(count):
         segments[k] = segment = max(segment, segments[k])

@@ -160,14 +160,14 @@ def _trace_levels(
 ) -> tuple[Complexes, list[tuple[Array, Array, Array]]]:
     """The points of all the lines, and what `trace` says of them for each range of levels.
 
-    Each range is traced in a workspace, which is emptied into the result once those before it are.
+    Each range is traced in a workspace, and its points join the result once those before it have.
     """
     crossings, seeds, starts = _find_seeds(framed, has_holes, levels, workers)
     chunks = curve_chunks(offsets_of(crossings), workers, grain=1 << 13)
     largest = crossings.max(), max(crossings[start:stop].sum() for start, stop in chunks)
     points = np.empty(POINTS_PER_CROSSING * crossings.sum(), np.complex128)
     choosing, copying = threading.Lock(), threading.Lock()
-    waiting: dict[int, tuple[int, Workspace, int]] = {}
+    waiting: dict[int, tuple[int, Complexes]] = {}
     free: list[Workspace] = []
     next_level = total = 0
 
@@ -176,17 +176,18 @@ def _trace_levels(
         with choosing:
             room = free.pop() if free else new_workspace(framed.size, *largest)
         lines = trace(framed, levels, start, stop, seeds, starts, room)
-        waiting[start] = stop, room, int(lines[1].sum())
+        traced = room.points[: lines[1].sum()]
         with copying:
+            waiting[start] = stop, traced if start == next_level else traced.copy()
             while next_level in waiting:
-                next_level, room, count = waiting.pop(next_level)
-                if total + count > len(points):
+                next_level, traced = waiting.pop(next_level)
+                if total + len(traced) > len(points):
                     points = np.concatenate(
-                        [points[:total], np.empty(total + count, np.complex128)]
+                        [points[:total], np.empty(total + len(traced), complex)]
                     )
-                points[total : total + count] = room.points[:count]
-                total += count
-                free.append(room)
+                points[total : total + len(traced)] = traced
+                total += len(traced)
+        free.append(room)
         return lines
 
     lines = map_chunks(trace_chunk, chunks, workers)

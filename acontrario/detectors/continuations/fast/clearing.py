@@ -35,6 +35,7 @@ def _touches(
 @kernel
 def _clear(
     rows: Array,
+    order: Integers,
     pieces: Complexes,
     offsets: Integers,
     in_grid: Integers,
@@ -43,7 +44,7 @@ def _clear(
     published: bool,
 ) -> Booleans:
     stays, found = np.empty(len(rows), np.bool_), np.empty(len(pieces) + 1, np.int32)
-    for index in range(len(rows)):
+    for index in order:
         row, own = rows[index], (in_grid[index], in_grid[index + 1])
         piece, delta = pieces[offsets[index] : offsets[index + 1]], row["delta"]
         close = CLOSE_TO_CONTINUATION * delta
@@ -68,7 +69,10 @@ def clear(rows: Array, pieces: Complexes, continuations: Complexes, published: b
     meaningful = rows["log_nfa"] <= 0
     evidence, in_grid = pieces[np.repeat(meaningful, counts)], offsets_of(counts * meaningful)
     grids = new_grid(continuations, AROUND * delta), new_grid(evidence, CLOSE_TO_BREAKING * delta)
-    return rows.compress(_clear(rows, pieces, offsets_of(counts), in_grid, *grids, published))
+    order = np.argsort(rows["tip"].imag)  # neighbours in turn, so that the grids stay in the cache
+    return rows.compress(
+        _clear(rows, order, pieces, offsets_of(counts), in_grid, *grids, published)
+    )
 
 
 def drop_isolated(rows: Array) -> Array:

@@ -16,7 +16,7 @@ from ....geometry.sampling import Sampling
 from .clearing import U_TURN
 
 # A cluster starts as the breakings within the finest δ of its centre, or within this share of the δ
-# of its best one if that is more.
+# of its best one, up to twice as far.
 COARSE_CLUSTER = 1 / 8
 SAME_CORNER = 1.5  # it hides the breakings that are this many times further
 # A sharp corner's level lines fan out along its bisector, up to this many times further.
@@ -184,7 +184,8 @@ def merge(rows: Array, sampling: Sampling, needed: int, log_tests: float) -> Arr
     rows = rows.take(np.argsort(rows["log_nfa"], kind="stable"))
     curves, given = rows["curve"].copy(), sampling.given
     levels = curves if given.levels is None else given.levels[sampling.sources(curves)]
-    deltas = np.maximum(sampling.deltas(curves), COARSE_CLUSTER * rows["delta"])
+    finest = sampling.deltas(curves)
+    deltas = np.clip(COARSE_CLUSTER * rows["delta"], finest, 2 * finest)
     along = _positions_along(rows, sampling)
     numbers = np.unique(levels, return_inverse=True)[1]
     meaningful = int(np.count_nonzero(rows["log_nfa"] <= 0))
