@@ -77,7 +77,9 @@ def main() -> None:
     cases = [(blur, 0) for blur in (0.7, 0.85, 1, 1.5, 2, 3)] + [(blur, 1) for blur in (0, 2, 4)]
     print_table(header, (contours_of_noise(*case) for case in cases))
     share = np.mean(margins_of_broken_edges() < merging.CLEAR_MARGIN)
-    print(f"\n{share:.0%} of the edges that noise breaks have a margin under {merging.CLEAR_MARGIN}.")
+    print(
+        f"\n{share:.0%} of the edges that noise breaks have a margin under {merging.CLEAR_MARGIN}."
+    )
     print("The values in use are in brackets.")
 
 

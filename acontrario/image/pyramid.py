@@ -38,7 +38,7 @@ def _halve_rows(pixels: Array, halved: Array, channels: int, start: int, stop: i
 
 
 def halve(plane: Array, workers: int, *, complete: bool = True) -> Array:
-    """A grey or colour image as float32, at half the size. A pixel is missing if under half of its weight is valid."""
+    """An image as float32 at half the size. A pixel is missing unless most of its weight is valid."""
     if not complete:
         valid = plane == plane
         weights = halve(valid.astype(np.float32), workers)

@@ -147,7 +147,7 @@ def find_scale(values: Floats, precision: float) -> Scale:
     return Scale(low, max(high - low, 1e-300) / 255, whole=False)
 
 
-def _count_steps(counts: Array, lines: int) -> tuple[int, int, int, int]:
+def _count_steps(counts: Array, lines: int) -> list[int]:
     """Along some rows and columns: all steps, the jumps, those between flat runs, and the small ones."""
     totals = np.zeros(4, np.int64)
     for view in (counts, counts.swapaxes(0, 1)):
@@ -157,8 +157,9 @@ def _count_steps(counts: Array, lines: int) -> tuple[int, int, int, int]:
         steps = steps if steps.ndim == 2 else np.maximum.reduce([*np.moveaxis(steps, 2, 0)])
         jumps = steps > 0
         alone = jumps[:, 1:-1] & ~jumps[:, 2:] & ~jumps[:, :-2]
-        totals += steps.size, *map(np.count_nonzero, (jumps, alone, jumps & (steps <= ROUNDING)))
-    return tuple(totals.tolist())
+        small = jumps & (steps <= ROUNDING)
+        totals += np.array([steps.size, *map(np.count_nonzero, (jumps, alone, small))])
+    return totals.tolist()
 
 
 def holds_labels(counts: Array) -> bool:

@@ -20,7 +20,7 @@ from .tables import oriented
 # Agg cannot draw one path of many more points.
 POINTS_PER_LINE = 50_000
 LINE_STYLE = {"color": CURVE_COLOR, "linewidth": 0.8, "solid_capstyle": "round", "snap": False}
-MARKER_STYLE = {
+MARKER_STYLE: dict[str, Any] = {
     "linestyle": "none",
     "markerfacecolor": "none",
     "markersize": 5,

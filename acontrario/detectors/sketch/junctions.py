@@ -1,7 +1,7 @@
 """Junctions: places from which two, three or four straight arms of curves leave."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -62,7 +62,7 @@ def _follow(
 
 
 @subkernel
-def _gather_arms(network: _Network, junction: Array, tolerance: float, found: Array) -> None:
+def _gather_arms(network: _Network, junction: Any, tolerance: float, found: Array) -> None:
     """List the directions of a junction's arms, and move it to where their lines meet."""
     centre, scale, count = junction["centre"], junction["scale"], 0
     # The normal equations of the least squares, with a small pull toward the present centre.

@@ -9,6 +9,7 @@ from ...geometry.zooming import zoomed
 from ...image.profiles import mean_profiles
 from ...image.pyramid import Octave
 from ...results.curves import Curves
+from ...results.objects import Objects
 from ...results.trimming import remove_points
 
 # The two contours of a thin stroke stand about this far out from it, in their plane's pixels.
@@ -64,7 +65,7 @@ def lines_without_halos(lines: Curves, edges: Curves) -> Curves:
     return lines[mean_by_curve(lines, beside) < MOSTLY]
 
 
-def spots_off_lines(spots: Curves, lines: Curves) -> Curves:
+def spots_off_lines(spots: Objects, lines: Curves) -> Objects:
     """Drop the spots that are parts of a line, such as its dashes and crossings."""
     if not (len(spots) and len(lines)):
         return spots
