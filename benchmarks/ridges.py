@@ -35,7 +35,7 @@ from acontrario.lab import scenes
 TOLERANCES = {"vessels": 2, "cracks": 3}  # in pixels
 RIM = 6  # pixels of the field of view that do not count
 SATO_THRESHOLDS = (2, 2.8, 4, 5.6, 8, 11, 16, 22)
-STEGER_CONTRASTS = (5, 10, 20)
+STEGER_CONTRASTS = {"vessels": (15, 20, 27), "cracks": (55, 70, 90)}  # around the best of each
 
 ours = partial(ac.ridges, polarity="dark", workers=1)
 
@@ -88,8 +88,11 @@ def sato_lines(image: Array) -> Booleans:
 
 
 def steger(image: Array, widths: list[float], contrast: float) -> ac.Curves:
-    detector = RidgeDetector(np.array(widths), contrast, 2 * contrast, correct_pos=True)
-    detector.detect_lines(image)
+    # Its thresholds are contrasts only for bright lines, so it gets the negative.
+    detector = RidgeDetector(
+        np.array(widths), contrast, 2 * contrast, dark_line=False, correct_pos=True
+    )
+    detector.detect_lines(255 - image)
     lines = ac.as_curves([np.column_stack([each.col, each.row]) for each in detector.contours])
     sides = [np.add(each.width_l, each.width_r) for each in detector.contours]
     return lines.with_columns(widths=np.concatenate([[], *sides]))
@@ -107,7 +110,7 @@ def scores(sets: dict[str, list[Case]], with_steger: bool) -> Iterator[list[str]
         if with_steger:
             methods["Steger, at its best contrast"] = [
                 [steger(case.image, [3, 5], low).rasterize(case.image.shape) for case in cases]
-                for low in STEGER_CONTRASTS
+                for low in STEGER_CONTRASTS[name]
             ]
         for method, settings in methods.items():
             counts = max((list(map(matches, cases, found)) for found in settings), key=f_score)
@@ -186,7 +189,7 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     for option in ("--profiles", "--large", "--constants"):
         parser.add_argument(option, action="store_true")
-    parser.add_argument("--steger", action="store_true", help="score it too, which takes minutes")
+    parser.add_argument("--steger", action="store_true", help="score it too, which takes a minute")
     arguments = parser.parse_args()
     sets = {name: load(arguments.folder, name) for name in TOLERANCES}
     retinas = [case.image for case in sets["vessels"]]
