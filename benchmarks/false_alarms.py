@@ -60,7 +60,7 @@ def faint_edges() -> Iterator[list[str]]:
 
 
 def constants() -> Iterator[list[str]]:
-    """Each is the least that keeps silent the hardest noise, which is faint and saved as JPEG."""
+    """Each is the least that leaves a wide margin in the hardest noise: faint, and saved as JPEG."""
     images = [
         lab.real_noise("JPEG at 75", SHAPE, seed=k, sigma=3, color=k % 2 == 1) for k in range(8)
     ]

@@ -20,7 +20,7 @@ from ..topographic_map.level_lines import level_lines_of
 
 DROPPED_BITS = 15  # of a norm as a float32, which leaves bins that are under 0.4% wide
 # A level line winds about a clump of noise within this many independent samples.
-# `benchmarks/false_alarms.py` finds it: it is the least that keeps every noise silent.
+# `benchmarks/false_alarms.py` finds it: it is the least that keeps every noise well under ε.
 CLUMP = 4
 
 

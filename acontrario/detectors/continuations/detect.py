@@ -436,11 +436,12 @@ def breakings(
         "indices": points - given.offsets[sources],
     }
     inherited = inherited_columns(given, sources, Breakings) | given._point_columns_at(points)
+    columns |= {name: each for name, each in inherited.items() if name not in columns}
     return Breakings(
         as_pairs(rows["corner" if merge else "tip"].copy()),
         kind="breakings",
         parameters=settings._asdict() | {"scales": scales, "min_levels": min_levels} | steps,
         statistics=tests[0] | {"samples": samples},
-        **columns | {name: each for name, each in inherited.items() if name not in columns},
+        **columns,
         **given.frame,
     )
