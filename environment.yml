@@ -18,6 +18,7 @@ dependencies:
   - lazy-loader>=0.4
   - matplotlib-base>=3.9
   - nbconvert-core>=7.16.5
+  - networkx>=3.0
   - numba>=0.61
   - numpy>=2.0
   - orjson>=3.10
