@@ -39,12 +39,12 @@ def _is_dented(outlines: Curves) -> Booleans:
     owners = owners[every]
     firsts, sizes = outlines.offsets[owners], outlines.point_counts[owners] - 1
     dented = np.zeros(len(outlines), bool)
-    for span in (np.full_like(sizes, 4), sizes // 12):
+    spans: Integers = np.array([np.full_like(sizes, 4), sizes // 12])
+    for span in spans:
         before, after = (points[firsts + (every - firsts + k) % sizes] for k in (-span, span))
         depths = ((after - before).conj() * (points[every] - before)).imag
-        dented[owners[depths > 2 * LEAST_DENT * outlines.scales[owners] * abs(after - before)]] = (
-            True
-        )
+        least = 2 * LEAST_DENT * outlines.scales[owners] * abs(after - before)
+        dented[owners[depths > least]] = True
     return dented
 
 
