@@ -1,9 +1,8 @@
-"""Detections on level lines in real noise, what silence costs, and the constants that buy it.
+"""What silence in noise costs the detectors on level lines, and the constants that buy it.
 
-python benchmarks/false_alarms.py [IMAGES_OF_EACH_KIND]
+python benchmarks/false_alarms.py
 """
 
-import sys
 from collections.abc import Iterator
 from unittest import mock
 
@@ -12,36 +11,12 @@ from timing import print_table
 
 import acontrario as ac
 from acontrario import lab
-from acontrario._compute.arrays import Array
 from acontrario.detectors import contrasted_edges
 from acontrario.geometry import sampling
 from acontrario.image.pyramid import Octave, build_pyramid
 from acontrario.lab import scenes
 
 SHAPE = (384, 384)
-
-
-def noises(kind: str, count: int) -> list[Array]:
-    """Weak and strong, grey and in colour."""
-    return [
-        lab.real_noise(kind, SHAPE, seed=seed, sigma=(3, 8, 30)[seed % 3], color=seed % 2 == 1)
-        for seed in range(count)
-    ]
-
-
-def count_detections(image: Array) -> list[int]:
-    lines = ac.level_lines(image)
-    return [
-        len(ac.good_continuations(lines)),
-        len(ac.breakings(lines)),
-        len(ac.contrasted_edges(image)),
-    ]
-
-
-def in_noise(count: int) -> Iterator[list[str]]:
-    for kind in lab.REAL_NOISES:
-        means = np.mean([count_detections(image) for image in noises(kind, count)], axis=0)
-        yield [kind, *(f"{mean:.2f}" for mean in means)]
 
 
 def faint_edges() -> Iterator[list[str]]:
@@ -85,8 +60,6 @@ def white_noise_by_octave() -> Iterator[list[str]]:
 
 
 if __name__ == "__main__":
-    header = ["Mean detections", "Continuations", "Breakings", "Contrasted edges"]
-    print_table(header, in_noise(int(sys.argv[1]) if sys.argv[1:] else 6))
     header = ["Contrast", "Continuations", "As published", "Contrasted edges", "As published"]
     print_table(header, faint_edges())
     print_table(["With", "Mean detections"], constants())

@@ -67,7 +67,7 @@ def test_notebooks_use_public_names_only():
         modules = {module for module, _ in imports(ast.parse(code))}
         names = {name for name in modules - PUBLIC_MODULES if name.startswith("acontrario")}
         names |= set(re.findall(r"\bac\.(\w+)", code)) - {*ac.__all__, "__version__"}
-        names |= set(re.findall(r"\w\.(_[a-z]\w*)", code))
+        names |= set(re.findall(r"\w\.(_[a-z]\w*)", code)) - {"_replace"}  # a named tuple's
         private += [f"{path.name}: {name}" for name in names]
     assert private == []
 

@@ -96,3 +96,10 @@ def test_nothing_gives_an_empty_sketch(image, tmp_path):
     sketch = ac.primal_sketch(image)
     sketch.save(tmp_path / "empty.pdf")
     assert len(sketch) == 0 and "<img" in sketch._repr_html_()
+
+
+@pytest.mark.parametrize("width", [1, 2, 3, 4])
+def test_a_stroke_of_whole_pixels_is_a_line(width):
+    image = GROUND.copy()
+    image[80 : 80 + width, 10:150] = 40
+    assert counts(ac.primal_sketch(image)) == [0, 1, 0, 0]

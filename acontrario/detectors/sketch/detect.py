@@ -82,8 +82,8 @@ def primal_sketch(
     lines = ridges_in_pyramid(grey, checked, None, share, workers, widest=thin)
     spots = find_objects(checked, grey, epsilon=share, largest=thin, workers=workers)
 
-    contrasts = masking.edge_contrasts(edges, pyramids) * checked.scale.unit
-    edges, widths = edges.with_columns(contrasts=contrasts), mean_by_curve(lines, lines.widths)
+    edges, lines = masking.with_contrasts(edges, lines, pyramids, checked.scale.unit)
+    widths = mean_by_curve(lines, lines.widths)
     is_thin = (widths <= thin / 2) | ((widths <= thin) & (lines.lengths >= LONG * widths))
     lines = masking.lines_without_halos(lines[is_thin], edges)
     is_round = 4 * math.pi * spots.areas >= ROUND * spots.lengths**2

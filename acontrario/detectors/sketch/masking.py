@@ -33,16 +33,27 @@ def _nearest(curves: Curves, others: Curves, reach: float) -> tuple[Floats, Inte
     return distances, np.where(distances < np.inf, indices, 0)
 
 
-def edge_contrasts(edges: Curves, pyramids: list[list[Octave]]) -> Floats:
-    """How much each edge rises in its own plane, in counts."""
-    contrasts = np.zeros(len(edges))
+def _rises(curves: Curves, pyramids: list[list[Octave]], distances: tuple[int, ...]) -> Floats:
+    """The differences, in counts, between these distances across each curve in its own plane."""
+    rises, channels = np.zeros((len(curves), len(distances) - 1)), curves.columns.get("channels", 0)
     for channel, pyramid in enumerate(pyramids):
         for octave in pyramid:
-            own = (edges.scales == octave.scale) & (edges.channels == channel)
+            own = (curves.scales == octave.scale) & (channels == channel)
             if own.any():
-                chosen = zoomed(edges._replace(arcs=None)[own], 1 / octave.scale)
-                contrasts[own] = abs(np.diff(mean_profiles(octave.plane, chosen, (-2, 2)))[:, 0])
-    return contrasts
+                chosen = zoomed(curves._replace(arcs=None)[own], 1 / octave.scale)
+                rises[own] = abs(np.diff(mean_profiles(octave.plane, chosen, distances)))
+    return rises
+
+
+def with_contrasts(
+    edges: Curves, lines: Curves, pyramids: list[list[Octave]], unit: float
+) -> tuple[Curves, Curves]:
+    """Both with contrasts that can be compared. A very thin line's fitted one may be far too low."""
+    seen = unit * _rises(lines, pyramids, (-3, 0, 3)).min(axis=1)
+    return (
+        edges.with_columns(contrasts=unit * _rises(edges, pyramids, (-2, 2))[:, 0]),
+        lines.with_columns(contrasts=np.maximum(lines.contrasts, seen)),
+    )
 
 
 def _are_parallel(curves: Curves, others: Curves, indices: Integers) -> Booleans:
