@@ -82,11 +82,6 @@ def robust_range(values: Floats) -> tuple[float, float]:
     return extremes(values)
 
 
-def median_magnitude(values: Floats) -> float:
-    sample = _sample(values.reshape(-1), SAMPLE_SIZE)
-    return float(np.sort(abs(sample))[len(sample) // 2]) if len(sample) else 0.0
-
-
 def _evident_unit(values: Floats, span: float) -> float:
     """The spacing of the values if many of them are evenly spaced, else 0."""
     distinct = np.unique(_sample(values, SAMPLE_SIZE))

@@ -22,7 +22,6 @@ from .plane import SEARCHES, Settings, candidates_of, difference_of
 from .scales import detect_in_planes, list_planes
 
 MAX_SCALES = 12
-DEFAULT_QUANTIZATION = ROUNDING
 
 
 def operator_index(width: float, gap: int) -> int:

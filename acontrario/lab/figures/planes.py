@@ -1,6 +1,6 @@
 """Figures of contours that come from several planes: scales, or colour channels."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -9,8 +9,7 @@ from matplotlib.lines import Line2D
 
 from ..._compute.arrays import Array
 from ...results.curves import Curves
-from ..measures import mean_estimate
-from .style import BLACK, BLUE, GREEN, GREY, ORANGE, PURPLE, SKY, VERMILION
+from .style import BLACK, BLUE, GREEN, ORANGE, PURPLE, SKY, VERMILION
 
 Looks = Mapping[int, tuple[str, str]]  # the label and the colour of each plane
 
@@ -40,23 +39,3 @@ def add_legend(figure: Figure, looks: Looks) -> None:
     """One row of the planes' colours, under the figure."""
     lines = [Line2D([], [], label=label, color=color) for label, color in looks.values()]
     figure.legend(handles=lines, loc="outside lower center", ncols=len(lines))
-
-
-def plot_false_detections(
-    ax: Axes, epsilons: Sequence[float], counts: Array, looks: Looks, *, share: float
-) -> None:
-    """Mean counts against ε, with 95% intervals, under the dashed line of `share` times ε.
-
-    `counts` has shape (epsilons, trials, planes). Where no trial gave a detection, an open triangle
-    stands at half of the smallest mean that could be seen.
-    """
-    ax.loglog(epsilons, np.multiply(epsilons, share), "--", color=GREY, linewidth=1)
-    for index, (_, color) in enumerate(looks.values()):
-        mean, low, high = np.transpose([mean_estimate(row) for row in counts[..., index]])
-        x, seen = np.multiply(epsilons, 2.0 ** (index - (len(looks) - 1) / 2)), mean > 0
-        errors = [(mean - low)[seen], (high - mean)[seen]]
-        ax.errorbar(x[seen], mean[seen], errors, fmt="o", color=color, markersize=2.5, linewidth=1)
-        floor = np.full((~seen).sum(), 0.5 / counts.shape[1])
-        ax.plot(x[~seen], floor, "v", color=color, markerfacecolor="none", markersize=3.5)
-    ax.set(xlabel="ε", xticks=epsilons, ylim=(0.3 / counts.shape[1], 3 * share * max(epsilons)))
-    ax.minorticks_off()
