@@ -85,12 +85,13 @@ def primal_sketch(
     edges, lines = masking.with_contrasts(edges, lines, pyramids, checked.scale.unit)
     widths = mean_by_curve(lines, lines.widths)
     is_thin = (widths <= thin / 2) | ((widths <= thin) & (lines.lengths >= LONG * widths))
-    lines = masking.lines_without_halos(lines[is_thin], edges)
+    lines = masking.lines_without_halos(lines[is_thin], edges, workers)
     is_round = 4 * math.pi * spots.areas >= ROUND * spots.lengths**2
     spots = spots[is_round & (spots.lengths <= math.pi * thin) & ~spots.is_cut]
     spots = spots.with_columns(contrasts=2 * abs(spots.mean_intensities - spots.levels))
-    spots = masking.spots_off_lines(spots[~spots.is_hole], lines)
-    edges = masking.edges_off_spots(masking.edges_without_sides(edges, lines), spots)
+    spots = masking.spots_off_lines(spots[~spots.is_hole], lines, workers)
+    edges = masking.edges_without_sides(edges, lines, workers)
+    edges = masking.edges_off_spots(edges, spots, workers)
 
     # Strokes merge within their own width of a junction, so they are looked at from further away.
     line_scales = 2 ** np.ceil(np.log2(mean_by_curve(lines, lines.widths) / INNER).clip(0)).astype(

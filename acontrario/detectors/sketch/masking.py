@@ -24,12 +24,12 @@ def per_point(curves: Curves, values: np.ndarray) -> np.ndarray:
     return np.repeat(values, curves.point_counts)
 
 
-def _nearest(curves: Curves, others: Curves, reach: float) -> tuple[Floats, Integers]:
+def _nearest(curves: Curves, others: Curves, reach: float, workers: int) -> tuple[Floats, Integers]:
     """For each point, the distance to the nearest of the others and its index, or infinity and 0."""
     from scipy.spatial import KDTree
 
     tree = KDTree(others.points, balanced_tree=False, compact_nodes=False)
-    distances, indices = tree.query(curves.points, distance_upper_bound=reach)
+    distances, indices = tree.query(curves.points, distance_upper_bound=reach, workers=workers)
     return distances, np.where(distances < np.inf, indices, 0)
 
 
@@ -63,12 +63,12 @@ def _are_parallel(curves: Curves, others: Curves, indices: Integers) -> Booleans
     return np.asarray(abs((ours * theirs[indices].conj()).real) > PARALLEL)
 
 
-def lines_without_halos(lines: Curves, edges: Curves) -> Curves:
+def lines_without_halos(lines: Curves, edges: Curves, workers: int) -> Curves:
     """Drop the lines that run along an edge much stronger than they are."""
     if not (len(lines) and len(edges)):
         return lines
     reach = lines.widths / 2 + SPREAD * per_point(lines, lines.scales)
-    distances, nearest = _nearest(lines, edges, reach.max())
+    distances, nearest = _nearest(lines, edges, reach.max(), workers)
     weaker = (
         STRONGER * per_point(lines, lines.contrasts) < per_point(edges, edges.contrasts)[nearest]
     )
@@ -76,22 +76,24 @@ def lines_without_halos(lines: Curves, edges: Curves) -> Curves:
     return lines[mean_by_curve(lines, beside) < MOSTLY]
 
 
-def spots_off_lines(spots: Objects, lines: Curves) -> Objects:
+def spots_off_lines(spots: Objects, lines: Curves, workers: int) -> Objects:
     """Drop the spots that are parts of a line, such as its dashes and crossings."""
     if not (len(spots) and len(lines)):
         return spots
-    distances, nearest = _nearest(spots, lines, lines.widths.max() + SPREAD)
+    distances, nearest = _nearest(spots, lines, lines.widths.max() + 1, workers)
     return spots[mean_by_curve(spots, distances <= lines.widths[nearest] + 1) < MOSTLY]
 
 
-def edges_without_sides(edges: Curves, lines: Curves) -> Curves:
+def edges_without_sides(edges: Curves, lines: Curves, workers: int) -> Curves:
     """Cut out of the edges what runs along a line that explains them. An edge may still cross one."""
     if not (len(edges) and len(lines)):
         return edges
 
     def look(edges: Curves) -> tuple[Booleans, Integers]:
         spread = SPREAD * per_point(edges, edges.scales)
-        distances, nearest = _nearest(edges, lines, lines.widths.max() / 2 + spread.max(initial=0))
+        distances, nearest = _nearest(
+            edges, lines, lines.widths.max() / 2 + spread.max(initial=0), workers
+        )
         strongest = STRONGER * per_point(lines, lines.contrasts)[nearest]
         is_near = distances <= lines.widths[nearest] / 2 + spread
         return is_near & (per_point(edges, edges.contrasts) <= strongest), nearest
@@ -101,9 +103,11 @@ def edges_without_sides(edges: Curves, lines: Curves) -> Curves:
     return edges[mean_by_curve(edges, look(edges)[0]) < MOSTLY]  # the caps of the strokes' ends
 
 
-def edges_off_spots(edges: Curves, spots: Curves) -> Curves:
+def edges_off_spots(edges: Curves, spots: Curves, workers: int) -> Curves:
     """Drop the edges that only outline a spot."""
     if not (len(edges) and len(spots)):
         return edges
     spread = SPREAD * per_point(edges, edges.scales)
-    return edges[mean_by_curve(edges, _nearest(edges, spots, spread.max())[0] <= spread) < MOSTLY]
+    return edges[
+        mean_by_curve(edges, _nearest(edges, spots, spread.max(), workers)[0] <= spread) < MOSTLY
+    ]
