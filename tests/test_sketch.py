@@ -103,3 +103,23 @@ def test_a_stroke_of_whole_pixels_is_a_line(width):
     image = GROUND.copy()
     image[80 : 80 + width, 10:150] = 40
     assert counts(ac.primal_sketch(image)) == [0, 1, 0, 0]
+
+
+@pytest.mark.parametrize("blur", [0.6, 1.6, 2])
+def test_overlapping_cards_keep_their_junctions_under_blur(blur):
+    image = np.full((180, 220), 190.0)
+    image[20:80, 20:90], image[50:110, 60:130] = 120, 50
+    sketch = ac.primal_sketch(scenes.add_noise(scenes.degrade(image, blur=blur), 3, seed=0))
+    assert sorted(sketch.junctions.shapes) == ["L"] * 7 + ["T"] * 2
+
+
+def test_a_crossing_near_the_border_is_no_t():
+    x, y = scenes.grid((180, 220))
+    board = scenes.degrade(40 + 150 * ((x // 30 + y // 30) % 2), blur=2)
+    assert set(ac.primal_sketch(board).junctions.shapes) == {"X"}
+
+
+@pytest.mark.parametrize("radius", [10, 15, 25, 45])
+def test_a_disk_has_no_junction(radius):
+    assert not len(ac.primal_sketch(scenes.disk(radius=radius) > 130).junctions)
+    assert not len(sketch_of(scenes.disk(radius=radius, blur=2, contrast=120)).junctions)

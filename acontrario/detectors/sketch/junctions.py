@@ -13,11 +13,12 @@ from ...results.curves import Curves
 from ..continuations.detect import breakings
 
 # An arm crosses the ring between these radii, in pixels of its scale. Blur bends it inside the ring.
-INNER, OUTER = 5.0, 13.0
+INNER, OUTER = 5.0, 11.0
 OFF_CENTRE = 0.35  # the furthest that an arm may point past the centre, as a share of INNER
 STRAIGHT_ON = math.radians(150)  # two arms further apart than this continue each other
 SAME_ARM = math.radians(15)
 MOST_ARMS = 6
+SHARP = math.radians(70)
 JUNCTION = np.dtype(
     [
         ("centre", np.complex128),
@@ -108,17 +109,19 @@ def _first_of_each(centres: Complexes, radii: Floats) -> Booleans:
 
 
 def _candidates(curves: Curves, epsilon: float) -> Array:
-    """The corners and the ends of the curves."""
-    corners, is_open = (
-        breakings(curves, delta=2, epsilon=epsilon, workers=1).corners,
-        ~curves.closed,
-    )
+    """The corners and the ends of the curves, at their own scale and, for blur, at twice that."""
+    # The arms bring the evidence, so a sharp breaking may have sides too short to be meaningful.
+    corners = breakings(curves, delta=2, scales=2, epsilon=10, workers=1).corners
+    corners = corners[(corners.log_nfa <= math.log10(epsilon)) | (corners.angles > SHARP)]
+    is_open = ~curves.closed
     ends = np.append(curves.offsets[:-1][is_open], curves.offsets[1:][is_open] - 1)
     junctions = np.zeros(len(corners) + len(ends), JUNCTION)
     junctions["centre"] = as_complex(np.vstack([corners.points, curves.points[ends]]))
     junctions["scale"] = np.append(corners.scales, np.tile(curves.scales[is_open], 2))
     junctions["is_corner"][: len(corners)] = True
-    return junctions
+    wider = junctions.copy()
+    wider["scale"] *= 2
+    return np.concatenate([junctions, wider])
 
 
 def find_junctions(curves: Curves, epsilon: float) -> Breakings:
@@ -129,7 +132,7 @@ def find_junctions(curves: Curves, epsilon: float) -> Breakings:
     )
     candidates = _candidates(curves, epsilon)
     parts = [candidates[:0]]
-    for scale in np.unique(curves.scales).tolist():
+    for scale in np.unique(candidates["scale"]).tolist():
         parts.append(candidates[candidates["scale"] == scale])
         grid = new_grid(points, INNER * scale)
         _examine(_Network(grid, owners, curves.offsets, curves.closed, curves.log_nfa), parts[-1])
@@ -144,7 +147,15 @@ def find_junctions(curves: Curves, epsilon: float) -> Breakings:
     widest = between.max(axis=(1, 2), initial=0)
     # Two ends that do not quite meet make a corner only if they turn by more than a curve could.
     turns = widest < np.where(rows["is_corner"], STRAIGHT_ON, 2 * math.pi / 3)
-    kept = np.flatnonzero(turns | (rows["count"] > 2))
+    # Where the border hides the way on from a T's stem, it may as well be an X.
+    ahead = rows["centre"] - OUTER * rows["scale"] * np.exp(1j * np.angle(arms.sum(axis=1)))
+    height, width = curves.image_shape or (0, 0)
+    is_seen = (abs(ahead.real - width / 2) < width / 2) & (
+        abs(ahead.imag - height / 2) < height / 2
+    )
+    kept = np.flatnonzero(
+        np.select([rows["count"] == 2, rows["count"] == 3], [turns, is_seen], True)
+    )
     kept = kept[np.lexsort((rows["scale"][kept], -rows["count"][kept]))]
     if len(kept):
         kept = kept[_first_of_each(rows["centre"][kept], INNER * rows["scale"][kept])]
