@@ -18,7 +18,7 @@ OFF_CENTRE = 0.35  # the furthest that an arm may point past the centre, as a sh
 STRAIGHT_ON = math.radians(150)  # two arms further apart than this continue each other
 SAME_ARM = math.radians(15)
 MOST_ARMS = 6
-SHARP = math.radians(70)
+SHARP, CHANCE = math.radians(70), 0.05  # a short corner's least turn, and its largest probability
 JUNCTION = np.dtype(
     [
         ("centre", np.complex128),
@@ -111,7 +111,8 @@ def _first_of_each(centres: Complexes, radii: Floats) -> Booleans:
 def _candidates(curves: Curves, epsilon: float) -> Array:
     """The corners and the ends of the curves, at their own scale and, for blur, at twice that."""
     # The arms bring the evidence, so a sharp breaking may have sides too short to be meaningful.
-    corners = breakings(curves, delta=2, scales=2, epsilon=10, workers=1).corners
+    lax = max(CHANCE * (curves.lengths / (2 * curves.scales)).sum(), epsilon)
+    corners = breakings(curves, delta=2, scales=2, epsilon=lax, workers=1).corners
     corners = corners[(corners.log_nfa <= math.log10(epsilon)) | (corners.angles > SHARP)]
     is_open = ~curves.closed
     ends = np.append(curves.offsets[:-1][is_open], curves.offsets[1:][is_open] - 1)
