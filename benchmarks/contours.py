@@ -95,7 +95,8 @@ if __name__ == "__main__":
     beside_lsd(nine, {"EDPF": peers.edpf_detector().detectEdges, **single, **default}, 9)
     if paths := sys.argv[1:]:
         photographs = {Path(path).stem: lab.load_image(path, color=True) for path in paths}
-        beside_lsd(photographs, {**single, **default}, 4)
+        sketch = {"Sketch, 2 threads": partial(ac.primal_sketch, workers=2)}
+        beside_lsd(photographs, {**single, **default, **sketch}, 4)
     print_table(
         ["ε", "Share of the exhaustive search's points that the fast one finds"],
         (recall(nine, epsilon) for epsilon in (1e-5, 1, 1e5)),
