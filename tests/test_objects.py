@@ -229,6 +229,14 @@ def test_a_jpeg_sky_has_at_most_one_object_an_image():
     assert np.mean([len(ac.objects(sky)) for sky in skies]) <= 1
 
 
+def test_the_blocks_in_which_jpeg_kept_the_noise_are_no_objects():
+    skies = [
+        lab.jpeg_sky(seed=seed, quality=50, sigma=sigma, color=seed % 2 == 1)
+        for seed, sigma in enumerate((0, 2, 5) * 2)
+    ]
+    assert np.mean([len(ac.objects(sky)) for sky in skies]) <= 1
+
+
 @pytest.mark.parametrize("name", ["camera", "coffee", "text"])
 def test_the_outlines_of_a_photograph_are_sound_and_agree_with_regionprops(name):
     image = ac.to_grey(lab.load_image(name))

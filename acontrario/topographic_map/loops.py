@@ -50,9 +50,9 @@ def _follow(
     written = same_level = 0
     for index in range(len(loops)):
         loop, floor = loops[index], floors[index]
-        level, sign = loop.level, float(loop.sign)
-        same_level = same_level if loops[same_level].level == level else index
-        (y, x), below = divmod(loop.seed >> 1, plane.shape[1]), loop.seed & 1
+        level, sign = loop["level"], float(loop["sign"])
+        same_level = same_level if loops[same_level]["level"] == level else index
+        (y, x), below = divmod(loop["seed"] >> 1, plane.shape[1]), loop["seed"] & 1
         dx, dy = -below, 1 - below  # the heading, if the first pixel is the one on the right
         if not _height(plane, x, y, level, sign) > 0:
             x, y, dx, dy = x + dy, y - dx, -dx, -dy
@@ -78,12 +78,12 @@ def _follow(
                 else:
                     rim += step
                 if (x, y, dx, dy) == start:
-                    loop.points = count
+                    loop["points"] = count
                     break
             if len(met) and dy:
                 other = met[unsigned(y), unsigned(x + (dy > 0))] - 1
                 if other >= same_level:  # the rest of this line has been followed
-                    rim += loops[other].rim
+                    rim += loops[other]["rim"]
                     break
                 met[unsigned(y), unsigned(x + (dy > 0))] = index + 1
             if debt > PATIENCE * floor or length > longest:
@@ -102,7 +102,7 @@ def _follow(
             x, y = x + (1 - to_right) * dx + to_left * dy, y + (1 - to_right) * dy - to_left * dx
             turn = to_right - to_left
             dx, dy = straight * dx - turn * dy, straight * dy + turn * dx
-        loop.length, loop.rim, loop.flux, loop.area = length, rim, flux, area / 2
+        loop["length"], loop["rim"], loop["flux"], loop["area"] = length, rim, flux, area / 2
 
 
 def measure_loops(

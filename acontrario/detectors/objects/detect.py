@@ -170,7 +170,8 @@ def objects(
 
     References
     ----------
-    Cao, Good continuations in digital image level lines, 2002, Section 3.
+    Cao, Contrast Invariant Detection of Good Continuations, Corners and Terminators, 2002,
+    Section 3.
 
     Examples
     --------

@@ -6,12 +6,22 @@ from ..._compute.arrays import Array, Floats, Integers, as_complex, offsets_of
 from ...geometry.polygons import Spans, fill, spans_of
 from ...image.pyramid import Octave
 from ...results.curves import Curves
-from .null_model import RAYLEIGH_MEDIAN, gradient_norms, log_tail, texture_samples
+from .null_model import (
+    LEAST_SPACING,
+    RAYLEIGH_MEAN,
+    RAYLEIGH_MEDIAN,
+    gradient_norms,
+    log_tail,
+    texture_samples,
+)
 
 FEWEST_POINTS = 7  # of a loop around two pixels: one pixel alone may be a fault of the sensor
 TEXTURE_SAMPLES = 128
 RELIEF = 3.0  # the edges of a relief keep their strength over this many of their widths
 LEAST_WITHIN = 0.9  # of an outline's pixels, for the one that has most of them to be its parent
+BLOCK = 8  # px: JPEG keeps the noise of some such blocks, and flattens the others
+MOST_UNEVEN = 2.0  # times the image's noise: more than that around a speck is other objects
+RING = np.exp(2j * np.pi * np.arange(32) / 32)
 
 
 def inclusion_tree(
@@ -40,6 +50,22 @@ def _textures(pyramid: list[Octave], spans: Spans, parents: Integers, scales: In
     return deviations / RAYLEIGH_MEDIAN
 
 
+def _local_tails(outlines: Curves, plane: Array) -> Floats:
+    """Their `log_nfa`, where those that fit in a block are also tested against the noise around them."""
+    small = np.flatnonzero((outlines.scales == 1) & (outlines.seen <= 4 * BLOCK))
+    log_nfa, lengths = outlines.log_nfa.copy(), outlines.seen[small]
+    radii = lengths / (2 * np.pi) + 1 + 2 * outlines.blurs[small]
+    starts = outlines.offsets[:-1]
+    centres = np.add.reduceat(as_complex(outlines.points), starts) / outlines.point_counts
+    ring = centres[small, None] + radii[:, None] * RING
+    norms = gradient_norms(plane, *(np.maximum(a, 0).astype(int) for a in (ring.imag, ring.real)))
+    overall = outlines.deviations[small]
+    local = np.minimum(np.nan_to_num(norms).mean(axis=1) / RAYLEIGH_MEAN, MOST_UNEVEN * overall)
+    tails = log_tail(outlines.gradients[small], lengths / LEAST_SPACING, np.maximum(local, overall))
+    log_nfa[small] = np.maximum(log_nfa[small], tails)
+    return log_nfa
+
+
 def nest(outlines: Curves, pyramid: list[Octave], sign: int, log_limit: float) -> Curves:
     """The objects of this sign, or of both for 0, and their holes, with `parents` and `is_hole`.
 
@@ -52,11 +78,11 @@ def nest(outlines: Curves, pyramid: list[Octave], sign: int, log_limit: float) -
     signs, count = outlines.signs, len(outlines)
     # These have a last item for the root, which is a hole in that it is no object.
     kept, is_hole, done = (np.arange(count + 1) == count for _ in range(3))
-    parents, log_nfa = np.full(count + 1, -1), outlines.log_nfa.copy()
+    parents, log_nfa = np.full(count + 1, -1), _local_tails(outlines, pyramid[0].plane)
     while len(ready := np.flatnonzero(~done[:-1] & done[around])):
         done[ready] = True
         parents[ready] = np.where(kept[around[ready]], around[ready], parents[around[ready]])
-        kept[ready] = signs[ready] != -sign
+        kept[ready] = (signs[ready] != -sign) & (log_nfa[ready] <= log_limit)
         inner = ready[~is_hole[parents[ready]]]
         outer = parents[inner]
         # How far its inside has gone back from the parent's inside to the parent's ground.

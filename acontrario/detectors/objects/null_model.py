@@ -14,6 +14,7 @@ from ...nfa.tails import LN_10
 # In Gaussian noise, the gradient's norm follows Rayleigh's law, but Maxwell's along level lines.
 RAYLEIGH_QUARTILE = math.sqrt(2 * math.log(4 / 3))
 RAYLEIGH_MEDIAN = math.sqrt(2 * math.log(2))
+RAYLEIGH_MEAN = math.sqrt(math.pi / 2)
 MAXWELL_MEAN = math.sqrt(8 / math.pi)
 ROUNDING_DEVIATION = 1 / math.sqrt(12)
 LEAST_SPACING = 3.0  # px between gradients that share no pixel, also along a diagonal
