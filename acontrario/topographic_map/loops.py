@@ -11,7 +11,7 @@ import math
 import numpy as np
 
 from .._compute.arrays import Array, Booleans, Complexes, Floats, Integers, read_only
-from .._compute.jit import integer, kernel, subkernel, unsigned
+from .._compute.jit import kernel, subkernel, unsigned
 
 LOOP = np.dtype(
     [
@@ -93,15 +93,13 @@ def _follow(
             gradient = math.sqrt(((right - left_ahead) ** 2 + (right_ahead - left) ** 2) / 2)
             # At a saddle, the brighter pixels join if it is at or above the level.
             saddle = right * left_ahead - right_ahead * left
-            joined = (right_ahead > 0) | (saddle > 0) | ((saddle == 0) & (sign > 0))
-            to_left = integer((left_ahead > 0) & joined)
-            to_right = integer(not right_ahead > 0) & 1 - to_left
-            straight = 1 - to_left - to_right
-            right = left_ahead if to_left else right if to_right else right_ahead
-            left = left if to_left else right_ahead if to_right else left_ahead
-            x, y = x + (1 - to_right) * dx + to_left * dy, y + (1 - to_right) * dy - to_left * dx
-            turn = to_right - to_left
-            dx, dy = straight * dx - turn * dy, straight * dy + turn * dx
+            # Branches are faster than arithmetic here: the next pixels are read before these are known.
+            if left_ahead > 0 and (right_ahead > 0 or saddle > 0 or (saddle == 0 and sign > 0)):
+                x, y, dx, dy, right = x + dx + dy, y + dy - dx, dy, -dx, left_ahead
+            elif right_ahead > 0:
+                x, y, right, left = x + dx, y + dy, right_ahead, left_ahead
+            else:
+                dx, dy, left = -dy, dx, right_ahead
         loop["length"], loop["rim"], loop["flux"], loop["area"] = length, rim, flux, area / 2
 
 

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from ..._compute.arrays import Array, Booleans, Complexes, Floats, Integers
-from ..._compute.jit import kernel, subkernel
+from ..._compute.jit import kernel, subkernel, unsigned
 from ...image.profiles import interpolate
 
 REACH = 7  # px on each side, within which an edge must level out; a softer one is the next octave's
@@ -16,12 +16,25 @@ ROOT_2_PI = math.sqrt(2 * math.pi)
 
 
 @subkernel
-def inward(loop: Complexes, k: int, span: int) -> complex:
-    """The unit normal to the right of a loop, from the points `span` before and after."""
+def scaled(vector: complex, factor: float) -> complex:
+    """Their product, for which numba would first make the factor complex."""
+    return complex(factor * vector.real, factor * vector.imag)
+
+
+@subkernel
+def chord_at(loop: Complexes, k: int, span: int) -> complex:
+    """From the point `span` before the kth of a loop to the one `span` after."""
     size = len(loop) - 1
     span = min(span, len(loop) // 4)
     before, after = k - span, k + span
-    chord = loop[after - size * (after >= size)] - loop[before + size * (before < 0)]
+    before, after = before + size * (before < 0), after - size * (after >= size)
+    return complex(loop[unsigned(after)] - loop[unsigned(before)])
+
+
+@subkernel
+def inward(loop: Complexes, k: int, span: int) -> complex:
+    """The unit normal to the right of that chord."""
+    chord = chord_at(loop, k, span)
     scale = 1 / math.sqrt(chord.real**2 + chord.imag**2 + 1e-30)
     return complex(-chord.imag * scale, chord.real * scale)
 
@@ -43,7 +56,10 @@ def measure_edges(
             if not fixed[offsets[index] + k]:
                 value = interpolate(plane, loop[k] - REACH * normal)
                 for t in range(2 * REACH):
-                    before, value = value, interpolate(plane, loop[k] + (t + 1 - REACH) * normal)
+                    before, value = (
+                        value,
+                        interpolate(plane, loop[k] + scaled(normal, t + 1 - REACH)),
+                    )
                     if value - before == value - before:
                         slopes[t] += sign * (value - before)
                         samples[t] += 1

@@ -14,13 +14,13 @@ from ..._compute.arrays import (
     as_pairs,
     offsets_of,
 )
-from ..._compute.jit import integer, kernel, subkernel
+from ..._compute.jit import integer, kernel, subkernel, unsigned
 from ..._compute.threads import curve_chunks
 from ...image.pyramid import Octave
 from ...results.curves import Curves
 from ...results.joining import concatenate
 from ...topographic_map.loops import draw_loops
-from .edges import inward, measure_edges
+from .edges import chord_at, inward, measure_edges, scaled
 from .null_model import NullModel, usual_gradient
 
 LEAST_SHARED = 0.25  # of the shorter of two loops, for them to be rivals
@@ -62,7 +62,7 @@ def _bearing(direction: complex) -> int:
 def _pixel(contest: _Contest, point: complex) -> tuple[int, int]:
     height, width = contest.holders.shape
     y, x = integer(point.imag + 0.5), integer(point.real + 0.5)
-    return min(max(y, 0), height - 1), min(max(x, 0), width - 1)
+    return unsigned(min(max(y, 0), height - 1)), unsigned(min(max(x, 0), width - 1))
 
 
 @kernel
@@ -92,7 +92,7 @@ def _challenge(
             bearing, last = _bearing(signs[index] * normal), -1
             for side in (STEP, -STEP):
                 for t in range(0 if on_rim[k] else int(reaches[index] / STEP) + 1):
-                    pixel = _pixel(contest, loop[k] + t * side * normal)
+                    pixel = _pixel(contest, loop[k] + scaled(normal, t * side))
                     holder = contest.holders[pixel] - 1
                     if holder < 0 or holder == last or not contest.standing[holder]:
                         continue
@@ -127,7 +127,8 @@ def _challenge(
                 if not on_rim[k]:
                     pixel = _pixel(contest, loop[k])
                     contest.holders[pixel] = own + 1
-                    bearing = _bearing(signs[index] * inward(loop, k, 2))
+                    chord, sign = chord_at(loop, k, 2), signs[index]
+                    bearing = _bearing(complex(-sign * chord.imag, sign * chord.real))
                     contest.uphill[pixel] = (
                         EVERY_WAY if is_point and not reaches[index] else bearing
                     )
@@ -136,7 +137,7 @@ def _challenge(
 
 
 def to_octave(points: Floats, scale: int) -> Complexes:
-    return (as_complex(points) - (scale - 1) * (0.5 + 0.5j)) / scale
+    return (as_complex(points) - (scale - 1) * (0.5 + 0.5j)) * (1 / scale)
 
 
 def add_octave(finer: Curves | None, octave: Octave, null: NullModel, loops: Array) -> Curves:

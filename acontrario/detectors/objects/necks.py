@@ -14,7 +14,7 @@ from ..._compute.arrays import (
     as_pairs,
     offsets_of,
 )
-from ..._compute.jit import integer, kernel, subkernel
+from ..._compute.jit import integer, kernel, subkernel, unsigned
 from ...geometry.polygons import Spans, owners_of, spans_of
 from ...image.pyramid import Octave
 from ...results.curves import Curves
@@ -103,12 +103,11 @@ def _flood(depths: Floats, width: int, order: Integers, neck: float, dent: float
     """For each pixel, the deepest pixel of its part, or -1. `order` has the deepest first."""
     links = np.full(len(depths), -1)
     for pixel in order:
-        y, x = divmod(pixel, width)
-        own, steepest = pixel, 0.0
+        x, own, steepest = unsigned(pixel) % unsigned(width), pixel, 0.0
         neighbours = (
             pixel - (x > 0),
             pixel + (x < width - 1),
-            pixel - width * (y > 0),
+            pixel - width * (pixel >= width),
             pixel + width * (pixel + width < len(depths)),
         )
         for other in neighbours:
@@ -162,7 +161,7 @@ def _cut(
     (height, width), corner = values.shape, complex(*low)
     depths = np.zeros((height, width))
     _depths(spans, rings, octave.plane.shape[1], corner, edge, depths)
-    inside = np.flatnonzero(depths)
+    inside = np.flatnonzero(depths > 0)
     order = inside[np.argsort(-depths.ravel()[inside])]
     parts = _flood(
         depths.ravel(), width, order, NECK, LEAST_DENT * max(clumps.blurs[rings[0]], 1.0)

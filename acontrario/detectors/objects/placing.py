@@ -20,7 +20,7 @@ from ...geometry.polygons import owners_of
 from ...image.profiles import interpolate
 from ...image.pyramid import Octave
 from ...results.curves import Curves
-from .edges import ROOT_2_PI, inward
+from .edges import ROOT_2_PI, inward, scaled
 
 STRETCH = 64  # points of a loop that share one measure of the two sides
 NORMALS = 10  # on which they are measured
@@ -84,7 +84,7 @@ def _move_to_middle(
         error = middle - sign * interpolate(plane, loop[k])
         for _ in range(3 if error == error else 0):
             step = error * ROOT_2_PI * blur / contrast
-            left = middle - sign * interpolate(plane, loop[k] + (shift + step) * normal)
+            left = middle - sign * interpolate(plane, loop[k] + scaled(normal, shift + step))
             if not (abs(left) < 0.7 * abs(error) and abs(shift + step) < 2 * blur):
                 break
             shift, error = shift + step, left
@@ -106,19 +106,24 @@ def _move_to_middle(
 def _smooth(loop: Complexes, steps: Floats, sigma: float, smoothed: Complexes) -> None:
     """Blur a loop along its length. `steps` has the distance from each point to the next."""
     size, fall = len(steps), -0.5 / sigma**2
+    shares, weights = np.empty(size), np.empty(size)
     for k in range(size):
-        weights, total = steps[k] + steps[k - 1], 0j
-        for way in (1, -1):
-            j, distance = k, 0.0
-            for _ in range(size // 2):
-                distance += steps[j] if way > 0 else steps[j - 1]
-                if distance > 3.5 * sigma:
-                    break
-                j += way
-                j += size * (j < 0) - size * (j == size)
-                weight = (steps[j] + steps[j - 1]) * math.exp(fall * distance * distance)
-                weights, total = weights + weight, total + weight * (loop[j] - loop[k])
-        smoothed[k] = loop[k] + total * (1 / max(weights, 1e-30))
+        shares[k] = weights[k] = steps[k] + steps[k - 1]
+        smoothed[k] = 0
+    for k in range(size):
+        j, distance = k, 0.0
+        for _ in range(size // 2):  # each pair of points is met once, and pulls on both
+            distance += steps[j]
+            if distance > 3.5 * sigma:
+                break
+            j = j + 1 if j + 1 < size else 0
+            near, chord = math.exp(np.float32(fall * distance * distance)), loop[j] - loop[k]
+            weights[k] += near * shares[j]
+            weights[j] += near * shares[k]
+            smoothed[k] += scaled(chord, near * shares[j])
+            smoothed[j] -= scaled(chord, near * shares[k])
+    for k in range(size):
+        smoothed[k] = loop[k] + smoothed[k] * (1 / max(weights[k], 1e-30))
 
 
 @kernel
