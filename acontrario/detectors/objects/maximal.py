@@ -162,7 +162,7 @@ def add_octave(finer: Curves | None, octave: Octave, null: NullModel, loops: Arr
         np.full(total, -1),
         np.append(finer.signs if finer else [], signs),
         np.append(finer.merits if finer else [], merits),
-        np.append(finer.areas if finer else [], scale**2 * loops["area"]),
+        np.append(finer.enclosed if finer else [], scale**2 * loops["area"]),
         np.append(finer.seen if finer else [], scale * lengths),
         np.zeros(total),
         np.empty(total + 1, np.int64),
@@ -175,7 +175,7 @@ def add_octave(finer: Curves | None, octave: Octave, null: NullModel, loops: Arr
     def challenge(chosen: Integers) -> None:
         for start, stop in curve_chunks(offsets_of(loops["points"][chosen]), 1):
             some = chosen[start:stop]
-            own = loops[some]
+            own = loops.take(some)
             drawn = *draw_loops(octave.plane, own), offsets_of(own["points"]), signs[some]
             edges[:, some] = blurs, _, _ = measure_edges(octave.plane, *drawn)
             reaches = np.where(null.stand_out(own, blurs), 1 + 2 * blurs, np.nan)
@@ -189,21 +189,24 @@ def add_octave(finer: Curves | None, octave: Octave, null: NullModel, loops: Arr
         challenge(fallen)
 
     won = np.flatnonzero(contest.standing[held:])
-    points, fixed = draw_loops(octave.plane, loops[won])
-    gradients = loops["flux"][won] / lengths[won]
+    if finer and not len(won) and contest.standing[:held].all():
+        return finer
+    loops, lengths = loops.take(won), lengths[won]
+    points, fixed = draw_loops(octave.plane, loops)
     winners = Curves(
         octave.to_image(as_pairs(points)),
-        offsets_of(loops["points"][won]),
+        offsets_of(loops["points"]),
         point_columns={"fixed": fixed},
         scales=np.full(len(won), scale),
         signs=signs[won],
-        is_cut=loops["rim"][won] > 0,
-        levels=loops["level"][won],
+        is_cut=loops["rim"] > 0,
+        levels=loops["level"],
         merits=contest.merits[held + won],
-        seen=scale * lengths[won],
-        gradients=gradients,
+        enclosed=contest.areas[held + won],
+        seen=scale * lengths,
+        gradients=loops["flux"] / lengths,
         deviations=np.full(len(won), null.deviation),
-        log_nfa=null.log_tails(loops[won]),
+        log_nfa=null.log_tails(loops),
         blurs=edges[0, won],
         insides=edges[1, won],
         outsides=edges[2, won],

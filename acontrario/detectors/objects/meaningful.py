@@ -75,7 +75,7 @@ def _closed_lines(plane: Array, usual: float, sign: int, widest: float) -> Array
     seeds, rises = _seeds_and_rises(plane, usual, widest)
     sample = np.sort(plane[:: len(plane) // 32 + 1, :: plane.shape[1] // 32 + 1], axis=None)
     ranks = (np.count_nonzero(sample == sample) * np.array([1 - GROUND, 0.5, GROUND])).astype(int)
-    darkest, ground, brightest = np.nan_to_num(sample[ranks]).tolist()
+    darkest, ground, brightest = sample[ranks].tolist() if sample[0] == sample[0] else (0, 0, 0)
     levels = _levels_for(plane, seeds, rises, ground)
     order = np.argsort(levels, kind="stable")
     seeds, levels = seeds[order], levels[order]
@@ -85,7 +85,7 @@ def _closed_lines(plane: Array, usual: float, sign: int, widest: float) -> Array
     inside_out = ~cut & (loops["area"] < 0)
     loops["sign"][inside_out] *= -1
     loops["area"][inside_out] *= -1
-    loops = loops[loops["points"] > 0]
+    loops = loops.compress(loops["points"] > 0)  # much faster than indexing, for records
     if not sign and cut.any():  # a line that meets the rim can be closed around either side
         others = measure_loops(plane, seeds[cut], levels[cut], -1, floors[cut], math.pi * widest)
         others = others[(others["rim"] > 0) & (others["points"] > 0)]
@@ -93,7 +93,7 @@ def _closed_lines(plane: Array, usual: float, sign: int, widest: float) -> Array
         is_ground = np.where(
             loops["sign"] > 0, loops["level"] < darkest, loops["level"] > brightest
         )
-        loops = loops[~(is_ground & (loops["rim"] > 0))]
+        loops = loops.compress(~(is_ground & (loops["rim"] > 0)))
     return loops
 
 
@@ -108,6 +108,6 @@ def meaningful_loops(plane: Array, null: NullModel, sign: int, widest: float) ->
     # What has half of the image's border is the ground.
     seen = (lengths > LEAST_SHARE_SEEN * (lengths + rims)) & (rims < sum(plane.shape))
     sized = loops["area"] > LEAST_DEPTH * rims
-    loops = loops[seen & sized & (loops["flux"] > usual * lengths)]
-    loops = loops[(null.log_tails(loops) <= null.log_limit) & null.stand_out(loops, 0.0)]
-    return loops[np.argsort(loops["area"], kind="stable")]
+    loops = loops.compress(seen & sized & (loops["flux"] > usual * lengths))
+    loops = loops.compress((null.log_tails(loops) <= null.log_limit) & null.stand_out(loops, 0.0))
+    return loops.take(np.argsort(loops["area"], kind="stable"))

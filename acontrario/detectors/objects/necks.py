@@ -1,5 +1,6 @@
 """Touching objects, cut where the distance to their outline has a saddle."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -154,9 +155,9 @@ def _cut(
     """The outlines of the parts of one object, or none if it is a single part."""
     rows = [slice(*clumps.offsets[ring : ring + 2]) for ring in rings]
     edge = np.concatenate([points[own][~clumps.fixed[own]] for own in rows])
-    every = as_pairs(np.concatenate([points[rows[0]], edge]))
-    low = np.maximum(np.floor(every.min(axis=0)), 0).astype(int)
-    high = np.ceil(every.max(axis=0)).astype(int) + 1
+    every = np.concatenate([points[rows[0]], edge])
+    low = [max(math.floor(axis.min()), 0) for axis in (every.real, every.imag)]
+    high = [math.ceil(axis.max()) + 1 for axis in (every.real, every.imag)]
     values = octave.plane[low[1] : high[1], low[0] : high[0]]
     (height, width), corner = values.shape, complex(*low)
     depths = np.zeros((height, width))

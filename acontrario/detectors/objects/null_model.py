@@ -85,7 +85,7 @@ class NullModel(NamedTuple):
         least = min(least, (gradients[len(gradients) // 2] + 1) / RAYLEIGH_MEDIAN)
         deviation = max(gradients[len(gradients) // 4] / RAYLEIGH_QUARTILE, least)
         return cls(
-            float(np.clip(deviation, ROUNDING_DEVIATION, 2 * _deviation_of(last.noise))),
+            float(min(max(deviation, ROUNDING_DEVIATION), 2 * _deviation_of(last.noise))),
             max(last.noise.spacing, LEAST_SPACING),
             gradients,
             float(gradients[np.searchsorted(energies, energies[-1] / 2)]),
@@ -101,5 +101,5 @@ class NullModel(NamedTuple):
         gradients = loops["flux"] / loops["length"]
         shares = 1 - np.searchsorted(self.gradients, gradients) / (len(self.gradients) + 1)
         tails = texture_samples(loops["area"], loops["length"], blurs) * np.log10(shares)
-        evident = np.clip(EVIDENT * usual_gradient(self.deviation), self.typical / 3, self.typical)
+        evident = min(max(EVIDENT * usual_gradient(self.deviation), self.typical / 3), self.typical)
         return np.asarray((tails <= self.log_limit) | (gradients >= evident))

@@ -36,9 +36,8 @@ DEPTHS = (0.2, 0.4, 0.6, 0.8, 1.0, -0.2, -0.5, -0.9, -1.4, -2.0)
 @subkernel
 def _insert(values: Floats, count: int, value: float) -> None:
     """Keep the first values sorted."""
-    while count and values[count - 1] > value:
-        values[count] = values[count - 1]
-        count -= 1
+    for k in range(count):  # with no branch, since none could be predicted
+        values[k], value = min(values[k], value), max(values[k], value)
     values[count] = value
 
 
@@ -56,7 +55,7 @@ def _move_to_middle(
         for k in range(first, last, max((last - first) // NORMALS, 1)):
             normal, total = reach * inward(loop, k, span), 0.0
             for t in range(len(DEPTHS)):
-                profile[t] = sign * interpolate(plane, loop[k] + DEPTHS[t] * normal)
+                profile[t] = sign * interpolate(plane, loop[k] + scaled(normal, DEPTHS[t]))
                 total += profile[t]
             if total == total and not fixed[k]:
                 for t in range(len(DEPTHS)):
@@ -152,7 +151,8 @@ def _place(
         )
         length = 0.0
         for k in range(size):
-            steps[k] = abs(middle[k + 1] - middle[k])
+            step = middle[k + 1] - middle[k]
+            steps[k] = math.sqrt(step.real**2 + step.imag**2)
             length += steps[k]
         radius = length / (2 * math.pi)
         sigma = min(blur + JITTERS * jitters[index], radius / 2) + 1e-9
