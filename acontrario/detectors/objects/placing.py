@@ -12,6 +12,7 @@ from ..._compute.arrays import (
     Integers,
     as_complex,
     as_pairs,
+    cyclic_ranges,
     offsets_of,
 )
 from ..._compute.jit import kernel, subkernel
@@ -24,6 +25,7 @@ from .edges import ROOT_2_PI, inward, scaled
 
 STRETCH = 64  # points of a loop that share one measure of the two sides
 NORMALS = 10  # on which they are measured
+MOST_REACH = 31  # points on each side of a crossing that go back to their level line at once
 INTERPOLATION = 1 / 6  # the variance that bilinear interpolation adds to the blur
 JITTERS = 4  # px of smoothing for each px by which noise moves a line
 MOST_GAIN = 3.0  # which only a loop that is hardly wider than its blur would pass
@@ -187,12 +189,17 @@ def place_outlines(outlines: Curves, pyramid: list[Octave]) -> Curves:
     shape = pyramid[0].plane.shape
     for axis, size in zip((points.imag, points.real), shape, strict=True):
         np.clip(axis, -0.5, size - 0.5, out=axis)
-    offsets, kept = outlines.offsets, np.arange(len(outlines))
+    offsets, kept, reach = outlines.offsets, np.arange(len(outlines)), 0
     while (crossed := crossed_points(points, offsets, shape)).any():
-        if (points[crossed] != lines[crossed]).any():
-            points[crossed] = lines[crossed]
-            continue
         owners, scales = owners_of(offsets), outlines.scales[kept]
+        if (points[crossed] != lines[crossed]).any():
+            # A crossing can run along two close outlines, so each round goes further than the last.
+            bases, periods = offsets[owners[crossed]], np.diff(offsets)[owners[crossed]] - 1
+            firsts = np.flatnonzero(crossed) - bases - reach
+            rows = cyclic_ranges(bases, firsts, np.minimum(2 * reach + 1, periods), periods)
+            points[rows], reach = lines[rows], min(2 * reach + 1, MOST_REACH)
+            points[offsets[1:] - 1] = points[offsets[:-1]]
+            continue
         culprits, sound = owners[crossed], np.ones(len(kept), bool)
         sound[culprits[scales[culprits] == scales[culprits].max()]] = False
         points, lines = points[sound[owners]], lines[sound[owners]]

@@ -99,10 +99,13 @@ def _examine(network: _Network, junctions: Array) -> None:
 
 @kernel
 def _first_of_each(centres: Complexes, radii: Floats) -> Booleans:
-    grid, found = new_grid(centres, radii.max()), np.empty(len(centres) + 1, np.int32)
+    widest = radii.max()
+    grid, found = new_grid(centres, widest), np.empty(len(centres) + 1, np.int32)
     kept = np.ones(len(centres), np.bool_)
     for index in range(len(centres)):
-        for other in found[: find_near(grid, centres[index], radii.max(), found) * kept[index]]:
+        if not kept[index]:
+            continue
+        for other in found[: find_near(grid, centres[index], widest, found)]:
             apart = abs(centres[other] - centres[index]) > max(radii[index], radii[other])
             kept[other] &= other <= index or apart
     return kept
