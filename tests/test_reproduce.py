@@ -236,3 +236,24 @@ def test_student_copies_have_no_answers_and_no_dead_links(tmp_path, capsys):
     launcher.prepare(tmp_path / "teacher")
     assert cli.main(["students", str(tmp_path / "teacher")]) == 2
     assert "may have answers" in capsys.readouterr().err
+
+
+def test_a_notebook_that_stalls_is_run_again(tmp_path):
+    source = f"""
+import pathlib, threading
+attempts = pathlib.Path({str(tmp_path)!r}) / "attempts"
+if not attempts.exists():
+    attempts.touch()
+    threading.Event().wait()
+"""
+    write_notebook(tmp_path / "notebooks" / "waits.ipynb", source)
+    program = f"""
+from pathlib import Path
+from acontrario.lab.reproduce import catalogue, execution
+execution.STALL = 1.5
+folder = Path({str(tmp_path)!r})
+(notebook,) = catalogue.choose([], folder / "notebooks")
+print(execution.execute(execution.Job(notebook, {{}}, folder / "out")).error)
+"""
+    printed = subprocess.check_output([sys.executable, "-c", program], text=True, timeout=300)
+    assert printed.split() == ["None"]
