@@ -179,7 +179,8 @@ def test_a_disk_in_a_halftone(angle):
 
 
 def test_thin_lines_and_stripes_leave_nothing_at_coarser_scales():
-    for image in (scenes.line_drawing(), scenes.spiral(512)):
+    noisy = (scenes.add_noise(scenes.line_drawing(), 2, seed=seed) for seed in range(4))
+    for image in (scenes.line_drawing(), scenes.spiral(512), *noisy):
         assert set(ac.smooth_contours(image).scales) == {1}
 
 

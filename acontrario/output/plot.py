@@ -28,8 +28,8 @@ MARKER_STYLE: dict[str, Any] = {
 }
 FILL_OPACITY = 0.3
 # A sketch is drawn in ink, from the faintest to the boldest of these (opacity, width in points).
-INKS = ((0.2, 0.4), (0.4, 0.5), (0.7, 0.7), (1.0, 1.0))
-JUNCTION_STYLE = {"markersize": 1.5, "markeredgewidth": 0.4}
+INKS = ((0.2, 0.3), (0.4, 0.4), (0.7, 0.5), (1.0, 0.7))
+JUNCTION_STYLE = {"markersize": 1.2, "markeredgewidth": 0.3}
 
 
 def _draw_lines(curves: Curves, ax: Axes, style: dict[str, Any]) -> None:

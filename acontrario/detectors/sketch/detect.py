@@ -63,7 +63,7 @@ def primal_sketch(
 
     References
     ----------
-    Marr, Vision, 1982, for the idea. The conclusions of both of our papers ask for it.
+    The conclusions of Grompone von Gioi and Randall (2016) and of Cao (2002), which ask for it.
 
     Examples
     --------

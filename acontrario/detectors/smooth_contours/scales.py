@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..._compute.arrays import Booleans
 from ..._compute.threads import map_chunks
@@ -75,8 +76,16 @@ class Plane(NamedTuple):
             return contours, tested
         # The filters flatten a ramp at the border, and the rest of it then looks like a step.
         is_inside = mean_by_curve(contours, near_border(contours, octave.plane.shape)) < COVERED
-        contours = contours[is_inside & _show_in_finer(contours, octave, self.finer)]
-        return zoomed(contours, octave.scale), tested
+        rises = np.diff(mean_profiles(octave.plane, contours, (-0.5, 0.5)))[:, 0]
+        contours = zoomed(contours, octave.scale)
+        return contours[is_inside & self.confirms(contours, rises)], tested
+
+    def confirms(self, contours: Curves, own_rises: ArrayLike = 0) -> Booleans:
+        """Whether the finer octave rises across each contour as this one does, and as beside it."""
+        finer, distances = self.finer, self.octave.scale / self.finer.scale * np.arange(-1.5, 2)
+        contours = zoomed(contours._replace(arcs=None), 1 / finer.scale)
+        rises = np.diff(mean_profiles(finer.plane, contours, distances))
+        return np.asarray(rises[:, 1] > LEAST_RISE * np.maximum(rises.max(axis=1), own_rises))
 
 
 def list_planes(pyramids: Sequence[Sequence[Octave]], settings: Settings) -> list[Plane]:
@@ -90,15 +99,6 @@ def list_planes(pyramids: Sequence[Sequence[Octave]], settings: Settings) -> lis
     return sorted(planes, key=lambda plane: (plane.octave.scale, plane.channel))
 
 
-def _show_in_finer(contours: Curves, octave: Octave, finer: Octave) -> Booleans:
-    """Whether a finer octave rises across each contour as much as its own does, and as beside it."""
-    zoom = octave.scale // finer.scale
-    enlarged = zoomed(contours._replace(arcs=None), zoom)
-    rises = np.diff(mean_profiles(finer.plane, enlarged, zoom * np.arange(-1.5, 2)))
-    own = np.diff(mean_profiles(octave.plane, contours, (-0.5, 0.5)))
-    return np.asarray(rises[:, 1] > LEAST_RISE * np.hstack([rises, own]).max(axis=1))
-
-
 def detect_in_planes(
     planes: Sequence[Plane], workers: int, candidates: Curves | None
 ) -> tuple[Curves, int]:
@@ -110,4 +110,10 @@ def detect_in_planes(
     rest = [(k, k + 1) for k in range(large, len(planes))]
     found += map_chunks(lambda k, _: planes[k].detect(1), rest, workers)
     merged = merge_planes([contours for contours, _ in found], planes[0].octave.plane.shape)
-    return merged, sum(tested for _, tested in found)
+    # What merging leaves of a contour may be just the part that the median made.
+    kept = np.ones(len(merged), bool)
+    for plane in planes:
+        own = (merged.scales == plane.octave.scale) & (merged.channels == plane.channel)
+        if plane.octave.scale > 1 and own.any():
+            kept[own] = plane.confirms(merged._replace(arcs=None)[own])
+    return merged if kept.all() else merged[kept], sum(tested for _, tested in found)
