@@ -30,6 +30,6 @@ lint: .venv/installed
 	$(BIN)/mypy
 
 benchmarks: setup
-	for name in agreement contours level_lines corners real_noise false_alarms surface explorers commands; do \
+	for name in agreement contours level_lines corners real_noise false_alarms surface commands; do \
 		$(BIN)/python benchmarks/$$name.py || exit; \
 	done
