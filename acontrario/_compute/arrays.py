@@ -30,6 +30,11 @@ def offsets_of(counts: ArrayLike) -> Integers:
     return offsets
 
 
+def means(values: Array, offsets: Integers) -> Floats:
+    """The mean of each group of a flat array. No group is empty."""
+    return np.add.reduceat(values, offsets[:-1], dtype=float) / np.diff(offsets)
+
+
 def ranges(starts: Integers, counts: Integers) -> Integers:
     """The concatenation of `arange(start, start + count)` for each pair."""
     offsets = offsets_of(counts)

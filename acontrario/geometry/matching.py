@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .._compute.arrays import Array, Complexes, Floats, Integers, as_complex
+from .._compute.arrays import Array, Complexes, Floats, Integers, as_complex, means
 from .._compute.jit import kernel, subkernel, unsigned
 from ..results.curves import Curves
 from .neighbours import find_near, new_grid
@@ -48,4 +48,4 @@ def match_points(curves: Curves, others: Curves, radius: float) -> Integers:
 
 def mean_by_curve(curves: Curves, values: Array) -> Floats:
     """The mean of a value per point, over each of some curves that all have points."""
-    return np.add.reduceat(values, curves.offsets[:-1], dtype=float) / curves.point_counts
+    return means(values, curves.offsets)

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..._compute.arrays import Array, as_pairs, offsets_of
+from ..._compute.arrays import Array, as_pairs, means, offsets_of
 from ..._compute.checks import one_of, positive
 from ..._compute.threads import count_workers, curve_chunks, join_rows, map_chunks
 from ...image.checking import CheckedImage, check_image
@@ -19,7 +19,7 @@ from .graph import Network, join
 from .profiles import fit_profiles
 from .scale_space import Reader, build_scale_space, sample
 from .selection import keep_lines, keep_networks
-from .strokes import Strokes, cut_paths, means
+from .strokes import Strokes, cut_paths
 from .tracing import trace
 
 SIGNS = {None: (-1.0, 1.0), "dark": (-1.0,), "bright": (1.0,)}

@@ -8,11 +8,11 @@ import math
 
 import numpy as np
 
-from ..._compute.arrays import Array, Floats, Integers
+from ..._compute.arrays import Array, Floats, Integers, means
 from ..._compute.jit import integer, kernel, subkernel, unsigned
 from ...image.pyramid import Octave
 from .scale_space import clamp
-from .strokes import end_rows, means, neighbours, split_evenly
+from .strokes import end_rows, neighbours, split_evenly
 
 BLOCK = 4  # consecutive points that share one bar
 ACROSS, SPAN = 10, 3.5  # the pixels read across each point, and how far they go each way, in σ

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ..._compute.arrays import Booleans, Complexes, Floats, Integers
+from ..._compute.arrays import Booleans, Complexes, Floats, Integers, means
 from .graph import find_contacts, label_groups
 from .scale_space import Reader
-from .strokes import Strokes, end_rows, means, read_across, split_evenly
+from .strokes import Strokes, end_rows, read_across, split_evenly
 
 MOST_IMBALANCE = 0.75  # one side has then a seventh of the other's contrast, as an edge's halo may
 LEAST_ELONGATION = 2.5  # length over width, under which a stroke is a spot

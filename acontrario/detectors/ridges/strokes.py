@@ -63,10 +63,6 @@ def split_evenly(offsets: Integers, sizes: Integers) -> tuple[Integers, Integers
     return np.append(offsets[group] + within, offsets[-1]), firsts
 
 
-def means(values: Array, offsets: Integers) -> Floats:
-    return np.add.reduceat(values, offsets[:-1], dtype=float) / np.diff(offsets)
-
-
 def _subdivide(steps: Array) -> Array:
     """Points σ apart along the paths."""
     sigmas = sigma_of(steps["level"])[:, None]

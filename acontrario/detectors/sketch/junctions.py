@@ -8,6 +8,7 @@ import numpy as np
 from ..._compute.arrays import Array, Booleans, Complexes, Floats, Integers, as_complex, as_pairs
 from ..._compute.jit import kernel, subkernel
 from ...geometry.neighbours import Grid, find_near, new_grid
+from ...geometry.polygons import owners_of
 from ...results.breakings import Breakings
 from ...results.curves import Curves
 from ..continuations.detect import breakings
@@ -130,10 +131,7 @@ def _candidates(curves: Curves, epsilon: float) -> Array:
 
 def find_junctions(curves: Curves, epsilon: float) -> Breakings:
     """The L, T and X junctions of curves that have `scales` and `log_nfa`."""
-    points, owners = (
-        as_complex(curves.points),
-        np.repeat(np.arange(len(curves)), curves.point_counts),
-    )
+    points, owners = as_complex(curves.points), owners_of(curves.offsets)
     candidates = _candidates(curves, epsilon)
     parts = [candidates[:0]]
     for scale in np.unique(candidates["scale"]).tolist():
