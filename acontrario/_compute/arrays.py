@@ -30,6 +30,11 @@ def offsets_of(counts: ArrayLike) -> Integers:
     return offsets
 
 
+def owners_of(offsets: Integers) -> Integers:
+    """For each member of a flat array, the group that it is in."""
+    return np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
+
+
 def means(values: Array, offsets: Integers) -> Floats:
     """The mean of each group of a flat array. No group is empty."""
     return np.add.reduceat(values, offsets[:-1], dtype=float) / np.diff(offsets)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._compute.arrays import Array, Complexes, Floats, Integers, offsets_of, ranges
+from .._compute.arrays import Array, Complexes, Floats, Integers, offsets_of, owners_of, ranges
 from .._compute.jit import kernel
 
 
@@ -14,11 +14,6 @@ class Spans(NamedTuple):
     starts: Integers  # indices in the flattened image
     stops: Integers
     offsets: Integers  # where the runs of each loop start
-
-
-def owners_of(offsets: Integers) -> Integers:
-    """For each member of a flat array, the group that it is in."""
-    return np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
 
 
 def moments(points: Complexes, offsets: Integers) -> tuple[Floats, Complexes]:

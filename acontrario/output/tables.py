@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._compute.arrays import Array, Integers, as_complex
-from ..geometry.polygons import moments, owners_of
+from .._compute.arrays import Array, Integers, as_complex, owners_of
+from ..geometry.polygons import moments
 from ..results.breakings import Breakings
 from ..results.curves import Curves, split_at_gaps
 from ..results.objects import Objects

@@ -6,10 +6,9 @@ from typing import Any, TypeVar, overload
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._compute.arrays import Array, Floats, Integers
+from .._compute.arrays import Array, Floats, Integers, owners_of
 from .._compute.checks import non_negative, positive
 from .._compute.threads import count_workers
-from ..geometry.polygons import owners_of
 from ..results.curves import Curves, as_curves, split_at_gaps
 from ..results.objects import Objects
 from ..results.sketch import Sketch

@@ -2,9 +2,17 @@
 
 import numpy as np
 
-from .._compute.arrays import Complexes, Floats, Integers, as_complex, as_pairs, offsets_of, ranges
+from .._compute.arrays import (
+    Complexes,
+    Floats,
+    Integers,
+    as_complex,
+    as_pairs,
+    offsets_of,
+    owners_of,
+    ranges,
+)
 from ..geometry.crossings import crossed_points
-from ..geometry.polygons import owners_of
 from ..results.curves import Curves
 from ..results.joining import concatenate
 from ..results.objects import Objects

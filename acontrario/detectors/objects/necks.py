@@ -14,9 +14,10 @@ from ..._compute.arrays import (
     as_complex,
     as_pairs,
     offsets_of,
+    owners_of,
 )
 from ..._compute.jit import integer, kernel, subkernel, unsigned
-from ...geometry.polygons import Spans, owners_of, spans_of
+from ...geometry.polygons import Spans, spans_of
 from ...image.pyramid import Octave
 from ...results.curves import Curves
 from ...results.joining import concatenate

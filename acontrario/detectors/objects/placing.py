@@ -14,10 +14,10 @@ from ..._compute.arrays import (
     as_pairs,
     cyclic_ranges,
     offsets_of,
+    owners_of,
 )
 from ..._compute.jit import kernel, subkernel
 from ...geometry.crossings import crossed_points
-from ...geometry.polygons import owners_of
 from ...image.profiles import interpolate
 from ...image.pyramid import Octave
 from ...results.curves import Curves

@@ -5,10 +5,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..._compute.arrays import Array, Booleans, Complexes, Floats, Integers, as_complex, as_pairs
+from ..._compute.arrays import (
+    Array,
+    Booleans,
+    Complexes,
+    Floats,
+    Integers,
+    as_complex,
+    as_pairs,
+    owners_of,
+)
 from ..._compute.jit import kernel, subkernel
 from ...geometry.neighbours import Grid, find_near, new_grid
-from ...geometry.polygons import owners_of
 from ...results.breakings import Breakings
 from ...results.curves import Curves
 from ..continuations.detect import breakings
