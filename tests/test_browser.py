@@ -86,7 +86,8 @@ def part(page, name):
 
 def open_explorer(page, address, name):
     page.goto(address(f"lab/tree/explore/{name}.ipynb"))
-    expect(page.locator(".jp-Notebook-ExecutionIndicator[data-status=idle]")).to_be_visible()
+    # Without a kernel, JupyterLab skips the cells. The toolbar says idle even then; the status bar does not.
+    expect(page.get_by_role("contentinfo")).to_contain_text("(ipykernel) | Idle")
     page.get_by_role("menuitem", name="Run", exact=True).click()
     page.locator(".lm-Menu [data-command='runmenu:run-all']").click()
     expect(part(page, "counts")).to_contain_text(re.compile(r"\d"))
