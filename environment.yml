@@ -24,7 +24,6 @@ dependencies:
   - orjson>=3.10
   - papermill>=2.6
   - pillow>=11.3
-  - psutil>=5.9.8
   - py-opencv>=4.10
   - scikit-image>=0.25
   - scipy>=1.13

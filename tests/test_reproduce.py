@@ -238,22 +238,23 @@ def test_student_copies_have_no_answers_and_no_dead_links(tmp_path, capsys):
     assert "may have answers" in capsys.readouterr().err
 
 
-def test_a_notebook_that_stalls_is_run_again(tmp_path):
-    source = f"""
-import pathlib, threading
-attempts = pathlib.Path({str(tmp_path)!r}) / "attempts"
-if not attempts.exists():
-    attempts.touch()
-    threading.Event().wait()
-"""
-    write_notebook(tmp_path / "notebooks" / "waits.ipynb", source)
+def test_a_reply_that_arrives_with_a_widgets_output_is_not_missed(tmp_path):
+    write_notebook(
+        tmp_path / "notebooks" / "slider.ipynb",
+        "import ipywidgets; ipywidgets.interact(lambda x: print(x + 1), x=41)",
+    )
+    # The delay lets the kernel's reply arrive just before anything that is sent to it.
     program = f"""
+import time
 from pathlib import Path
+from jupyter_client.channels import ZMQSocketChannel
 from acontrario.lab.reproduce import catalogue, execution
-execution.STALL = 1.5
+send = ZMQSocketChannel.send
+ZMQSocketChannel.send = lambda *arguments: (time.sleep(0.5), send(*arguments))
 folder = Path({str(tmp_path)!r})
 (notebook,) = catalogue.choose([], folder / "notebooks")
 print(execution.execute(execution.Job(notebook, {{}}, folder / "out")).error)
 """
     printed = subprocess.check_output([sys.executable, "-c", program], text=True, timeout=300)
     assert printed.split() == ["None"]
+    assert "42\\n" in (tmp_path / "out" / "executed" / "slider.ipynb").read_text()

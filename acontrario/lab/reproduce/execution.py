@@ -1,9 +1,7 @@
 """Run one notebook with papermill. This sets environment variables, so it has a process to itself."""
 
-import contextlib
 import json
 import logging
-import math
 import multiprocessing
 import os
 import sys
@@ -13,16 +11,11 @@ import time
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import psutil
-
 from ...output.files import write_whole
 from .catalogue import Notebook
 from .records import OUTPUT_VARIABLE, PDF_VARIABLE, STAGING_VARIABLE, publish
 
 CELL_TIMEOUT = 3600  # seconds
-# A message between papermill and its kernel is sometimes lost after a widget's, and both then wait.
-# A kernel that computes nothing for this many seconds is therefore stopped, and its notebook run again.
-STALL, RESTARTS = 15.0, 2
 
 
 class Job(NamedTuple):
@@ -61,6 +54,17 @@ def _install_kernel(folder: Path) -> None:
     os.environ["JUPYTER_PATH"] = str(folder)
 
 
+def _stop_echoing_outputs() -> None:
+    """Keep what an Output widget shows in the notebook, without sending it back to the kernel.
+
+    nbclient sends it on the socket where it awaits the cell's reply. ZeroMQ then drops the signal of
+    a reply that has just arrived, and the run hangs.
+    """
+    from nbclient.output_widget import OutputWidget
+
+    OutputWidget.send = lambda *_: None  # type: ignore[method-assign, assignment]
+
+
 def _swallowed_error(executed: Any) -> str | None:
     """ipywidgets catches what a callback raises, and shows it in the cell or in an Output widget."""
     holders = list(executed.cells)
@@ -79,6 +83,7 @@ def _execute(job: Job, scratch: Path) -> str | None:
     notebook, staging = job.notebook, scratch / "figures"
     staging.mkdir()
     _install_kernel(scratch)
+    _stop_echoing_outputs()
     os.environ.update({STAGING_VARIABLE: str(staging), PDF_VARIABLE: "1" * job.pdf})
     os.environ[OUTPUT_VARIABLE] = str(job.output.resolve())
     os.environ.pop("MPLBACKEND", None)  # the kernel's inline figures need its own
@@ -110,31 +115,12 @@ def _execute(job: Job, scratch: Path) -> str | None:
     return None
 
 
-def _stop_if_stalled(finished: threading.Event, stalled: threading.Event) -> None:
-    used = -math.inf
-    while not finished.wait(STALL):
-        with contextlib.suppress(psutil.NoSuchProcess):
-            kernels = psutil.Process().children(recursive=True)
-            before, used = used, sum(sum(kernel.cpu_times()[:4]) for kernel in kernels)
-            if kernels and abs(used - before) < STALL / 50:
-                stalled.set()
-                for kernel in kernels:
-                    kernel.kill()
-
-
 def execute(job: Job) -> Outcome:
     """Run a notebook. Its figures replace the earlier ones only if it succeeds."""
     start = time.perf_counter()
-    for attempt in range(RESTARTS + 1):
-        finished, stalled = threading.Event(), threading.Event()
-        if attempt < RESTARTS:  # the last is left alone, in case the notebook means to wait
-            threading.Thread(target=_stop_if_stalled, args=(finished, stalled), daemon=True).start()
-        with tempfile.TemporaryDirectory(prefix="acontrario-") as scratch:
-            try:
-                error = _execute(job, Path(scratch))
-            except Exception as failure:  # a dead kernel or a full disk: the other notebooks go on
-                error = f"{type(failure).__name__}: {failure}"
-        finished.set()
-        if not (error and stalled.is_set()):
-            break
+    with tempfile.TemporaryDirectory(prefix="acontrario-") as scratch:
+        try:
+            error = _execute(job, Path(scratch))
+        except Exception as failure:  # a dead kernel or a full disk: the other notebooks go on
+            error = f"{type(failure).__name__}: {failure}"
     return Outcome(job.notebook.name, time.perf_counter() - start, error)
