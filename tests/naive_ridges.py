@@ -1,5 +1,7 @@
 """The measures behind `ridges`, written plainly with NumPy and SciPy."""
 
+from functools import partial
+
 import numpy as np
 from scipy import ndimage, optimize, special
 
@@ -14,19 +16,21 @@ def level_plane(pyramid, level):
 
 
 def cell_spreads(plane, sigma, noise_blur):
-    """The standard deviation of a step's contrast in each cell, and the weight of a step."""
+    """The standard deviation of a dark step's contrast in each cell, and the weight of a step."""
     xx, yy = (ndimage.correlate1d(plane, [1, -2, 1], axis) for axis in (1, 0))
     xy = ndimage.correlate(plane, np.outer([-1, 0, 1], [-1, 0, 1]) / 4)
     hessians = np.moveaxis(np.array([[xx, xy], [xy, yy]]), (0, 1), (2, 3))
     smaller = abs(np.linalg.eigvalsh(hessians)).min(axis=2)
     smaller = np.pad(smaller[1:-1, 1:-1], 1, constant_values=np.nan)
-    means = np.zeros([-(-size // 8) for size in plane.shape])
-    for y, x in np.ndindex(means.shape):
-        windows = (
-            smaller[8 * max(y - k, 0) : 8 * (y + k + 1), 8 * max(x - k, 0) : 8 * (x + k + 1)]
-            for k in (1, 3)
-        )
-        means[y, x] = max(map(np.nanmean, windows))
+    sums, counts = np.zeros((2, *(-(-size // 8) for size in plane.shape)))
+    for y, x in np.ndindex(sums.shape):
+        cell = np.s_[8 * y : 8 * y + 8, 8 * x : 8 * x + 8]
+        counts[y, x] = np.isfinite(smaller[cell]).sum()
+        ground = smaller[cell][plane[cell] > plane[cell].mean()]
+        ground = ground if np.isfinite(ground).any() else smaller[cell]
+        sums[y, x] = counts[y, x] and counts[y, x] * np.nanmean(ground)
+    pool = partial(ndimage.uniform_filter, mode="constant")
+    means = np.maximum(*(pool(sums, size) / pool(counts, size) for size in (3, 7)))
 
     def covariance(places, weights, shift=0):
         distances = abs(places[:, None] + shift - places)

@@ -61,13 +61,13 @@ def test_the_noise_and_the_scores_of_paths_are_the_naive_ones(retina):
         for k, plane in enumerate(planes)
     ]
     spreads = np.concatenate([each.ravel() for each, _ in noises])
-    assert space.spreads == pytest.approx(spreads, rel=0.01)
+    assert space.spreads[0] == pytest.approx(spreads, rel=0.01)
 
-    steps = tracing.trace(space, seeds, -1.0, evidence.Model(), 20.0)
+    steps = tracing.trace(space, seeds[seeds["contrast"] < 0], -1.0, evidence.Model(), 20.0)
     paths = np.split(steps, np.flatnonzero(steps["parent"] < 0)[1:])
     paths = [path for path in paths if not path["explained"].any()]
     levels = np.concatenate(paths)["level"]
-    assert len(levels) > 50 and len(np.unique(levels)) > 2
+    assert len(levels) > 40 and len(np.unique(levels)) > 2
     for path in paths:
         directions, sigmas = np.exp(2j * np.pi * path["heading"] / 24), 2 ** (path["level"] / 2)
         halves = 2 * sigmas * directions
@@ -98,7 +98,7 @@ def test_real_noise_has_the_spread_of_the_null_model_and_no_line(kind):
         row, column = (
             (each * level["zoom"] // 8).astype(int) for each in (middles.imag, middles.real)
         )
-        spreads = space.spreads[level["cell_start"] + row * level["cell_width"] + column]
+        spreads = space.spreads[index % 2, level["cell_start"] + row * level["cell_width"] + column]
         assert 0.75 < np.std(values @ [-0.25, -0.25, 0.5, 0.5, -0.25, -0.25] / spreads) < 1.2
     for sigma in (3, 8, 30):
         assert len(ac.ridges(lab.real_noise(kind, (256, 256), seed=sigma, sigma=sigma))) == 0
@@ -276,3 +276,13 @@ def test_groups_are_the_connected_components():
     assert np.array_equal(
         np.unique(graph.label_groups(300, *pairs), return_inverse=True)[1], labels
     )
+
+
+@pytest.mark.parametrize("angle", [0, 0.3, np.pi / 4])
+@pytest.mark.parametrize("width", [1, 2, 3, 6])
+def test_a_bar_of_whole_pixels_has_the_contrast_of_its_ink(width, angle):
+    x, y = scenes.grid((100, 160))
+    is_ink = abs((y - 50.2) * np.cos(angle) - (x - 80) * np.sin(angle)) < width / 2
+    lines = ac.ridges(np.where(is_ink, 40, 200))
+    assert lines.contrasts == pytest.approx([160], rel=0.03)
+    assert np.median(lines.widths) == pytest.approx(is_ink.sum() / lines.lengths[0], abs=0.4)

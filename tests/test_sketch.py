@@ -4,6 +4,8 @@ from conftest import assert_same
 
 import acontrario as ac
 from acontrario import lab
+from acontrario.geometry.matching import PARALLEL, nearest_points
+from acontrario.geometry.tangents import unit_tangents
 from acontrario.lab import scenes
 
 GROUND = np.full((160, 160), 200.0)
@@ -123,3 +125,45 @@ def test_a_crossing_near_the_border_is_no_t():
 def test_a_disk_has_no_junction(radius):
     assert not len(ac.primal_sketch(scenes.disk(radius=radius) > 130).junctions)
     assert not len(sketch_of(scenes.disk(radius=radius, blur=2, contrast=120)).junctions)
+
+
+@pytest.mark.parametrize("width", [2, 5])
+@pytest.mark.parametrize(
+    ("ground", "ink"), [((80, 160, 90), (220, 85, 110)), ((140, 140, 110), (120, 125, 240))]
+)
+def test_a_stroke_and_a_dot_of_colour_alone_are_a_line_and_a_spot(ground, ink, width):
+    cover = scenes.disk(GROUND.shape, centre=(40, 120), radius=6, dark=0, contrast=1)
+    cover = scenes.stroke(cover, [(20, 40), (140, 110)], 1, width=width)
+    image = np.array(ground) + cover[..., None] * np.subtract(ink, ground)
+    assert np.ptp(ac.to_grey(image)) < 1.5
+    sketch = sketch_of(image)
+    assert counts(sketch) == [0, 1, 1, 0] and sketch.lines.channels[0] > 0
+    assert sketch.lines.lengths[0] == pytest.approx(139, abs=4)
+    np.testing.assert_allclose(sketch.spots.centroids, [(40, 120)], atol=0.3)
+
+
+def test_a_stroke_that_every_channel_sees_is_one_line():
+    cover = scenes.stroke(0 * GROUND, [(20, 40), (140, 110)], 1, width=4)
+    assert counts(sketch_of(240 - cover[..., None] * np.array([0, 40, 230]))) == [0, 1, 0, 0]
+
+
+@pytest.mark.parametrize("parallel", [False, True])
+def test_the_nearest_points_are_those_of_a_plain_search(parallel):
+    random = np.random.default_rng(0)
+    curves, others = (
+        ac.as_curves(random.normal(0, 3, (6, 40, 2)).cumsum(axis=1)) for _ in range(2)
+    )
+    radii, (ours, theirs) = (
+        random.exponential(4, 240),
+        (each.points @ [1, 1j] for each in (curves, others)),
+    )
+    distances = abs(ours[:, None] - theirs)
+    cosines = (
+        unit_tangents(ours, curves.offsets)[:, None] * unit_tangents(theirs, others.offsets).conj()
+    ).real
+    distances[(distances > radii[:, None]) | (parallel & (abs(cosines) <= PARALLEL))] = np.inf
+    for axis, found in zip(
+        (1, 0), nearest_points(curves, radii, others, parallel=parallel), strict=True
+    ):
+        expected = np.where(distances.min(axis) < np.inf, distances.argmin(axis), -1)
+        assert np.array_equal(found, expected) and 0 < (found < 0).mean() < 0.8

@@ -46,6 +46,44 @@ def match_points(curves: Curves, others: Curves, radius: float) -> Integers:
     return _match(points, tangents[0], theirs, tangents[1], float(radius))
 
 
+@kernel
+def _pair(
+    points: Complexes, tangents: Array, radii: Floats, others: Complexes, their_tangents: Array
+) -> tuple[Integers, Integers]:
+    ours, our_squares = np.full(len(points), -1), np.full(len(points), np.inf)
+    theirs, their_squares = np.full(len(others), -1), np.full(len(others), np.inf)
+    found, done, widest, left = np.empty(len(others) + 1, np.int32), -1.0, 4.0, len(points)
+    # A grid for each octave of the radii, so that a few wide ones do not slow the rest.
+    while left > 0:
+        grid = new_grid(others, widest)
+        for k in range(len(points)):
+            if radii[k] <= done or radii[k] > widest:
+                continue
+            left -= 1
+            for j in found[: find_near(grid, points[k], radii[k], found)]:
+                if len(tangents) and not _are_parallel(tangents[k], their_tangents[j]):
+                    continue
+                square = (others[j] - points[k]).real ** 2 + (others[j] - points[k]).imag ** 2
+                if square < our_squares[k]:
+                    ours[k], our_squares[k] = j, square
+                if square < their_squares[j]:
+                    theirs[j], their_squares[j] = k, square
+        done, widest = widest, 2 * widest
+    return ours, theirs
+
+
+def nearest_points(
+    curves: Curves, radii: Floats, others: Curves, *, parallel: bool = False
+) -> tuple[Integers, Integers]:
+    """Pair the points of curves with those of others within their `radii`, if asked only in parallel.
+
+    Returns the nearest partner of each point of the curves, and of each of the others, or -1.
+    """
+    points, theirs = as_complex(curves.points), as_complex(others.points)
+    tangents = unit_tangents(points, curves.offsets), unit_tangents(theirs, others.offsets)
+    return _pair(points, tangents[0][: parallel * len(points)], radii, theirs, tangents[1])
+
+
 def mean_by_curve(curves: Curves, values: Array) -> Floats:
     """The mean of a value per point, over each of some curves that all have points."""
     return means(values, curves.offsets)

@@ -1,5 +1,7 @@
 """The values of a plane on both sides of curves."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -10,15 +12,29 @@ from ..results.curves import Curves
 
 
 @subkernel
+def clamp(value: float, low: float, high: float) -> float:
+    """The nearest number from `low` to `high`. NaN gives `low`, so that it is safe as an index."""
+    value = value if value > low else low
+    return value if value < high else high
+
+
+@subkernel
+def interpolate_flat(pixels: Any, start: int, shape: tuple[int, ...], position: complex) -> float:
+    """`interpolate` on a plane whose rows lie end to end in `pixels`, from `start`."""
+    height, width = shape
+    x, y = clamp(position.real, 0.0, width - 1.001), clamp(position.imag, 0.0, height - 1.001)
+    column, row = integer(x), integer(y)
+    k = start + row * width + column
+    a, b = pixels[unsigned(k)], pixels[unsigned(k + 1)]
+    c, d = pixels[unsigned(k + width)], pixels[unsigned(k + width + 1)]
+    above, below = a + (x - column) * (b - a), c + (x - column) * (d - c)
+    return float(above + (y - row) * (below - above))
+
+
+@subkernel
 def interpolate(plane: Array, position: complex) -> float:
     """The bilinear value at x + iy, or at the nearest point of a plane of at least 2 x 2 pixels."""
-    x = min(max(position.real, 0.0), plane.shape[1] - 1.001)
-    y = min(max(position.imag, 0.0), plane.shape[0] - 1.001)
-    left, top = unsigned(integer(x)), unsigned(integer(y))
-    right, bottom, x, y = left + unsigned(1), top + unsigned(1), x - left, y - top
-    above = plane[top, left] + x * (plane[top, right] - plane[top, left])
-    below = plane[bottom, left] + x * (plane[bottom, right] - plane[bottom, left])
-    return float(above + y * (below - above))
+    return interpolate_flat(plane.flat, 0, plane.shape, position)
 
 
 @kernel

@@ -1,5 +1,6 @@
 """The public function for centre lines."""
 
+import itertools
 import math
 from functools import partial
 
@@ -13,11 +14,12 @@ from ...image.checking import CheckedImage, check_image
 from ...image.noise import ROUNDING
 from ...image.pyramid import Octave, build_pyramid
 from ...results.curves import Curves
+from ...results.joining import concatenate
 from .ends import END, find_ends
 from .evidence import Model, count_tests, log_nfa, needed_score
 from .graph import Network, join
 from .profiles import fit_profiles
-from .scale_space import Reader, build_scale_space, sample
+from .scale_space import HEADINGS, SIDE, Reader, ScaleSpace, build_scale_space, sample, sigma_of
 from .selection import keep_lines, keep_networks
 from .strokes import Strokes, cut_paths
 from .tracing import trace
@@ -26,6 +28,7 @@ SIGNS = {None: (-1.0, 1.0), "dark": (-1.0,), "bright": (1.0,)}
 MODEL = Model()
 SMALLEST_SIDE = 8  # of an octave, which then has room for a line and its two sides
 WIDEST_SCALE = 8  # a small image is halved up to this, for lines of some 30 px
+COLOR_LEAD = 2.0  # JPEG rounds colour this many times as coarsely as grey
 
 
 def _measure(
@@ -46,30 +49,53 @@ def _measure(
         return Strokes(points, offsets, find_ends(read, shape, points, offsets, noise))
 
     points, offsets, ends = zip(
-        *map_chunks(measure, curve_chunks(starts, workers, 1 << 10), workers), strict=True
+        *map_chunks(measure, curve_chunks(starts, workers, 1 << 8), workers), strict=True
     )
     counts = np.concatenate([np.diff(each) for each in offsets])
     return Strokes(join_rows(points), offsets_of(counts), join_rows(ends))
 
 
-def _find_networks(
-    pyramid: list[Octave], signs: tuple[float, ...], needed: float, workers: int
-) -> list[Network]:
-    """The lines of each polarity. The `gain` of their points becomes the score of their path."""
-    space, seeds = build_scale_space(pyramid, signs, workers)
+def _trace_network(
+    pyramid: list[Octave],
+    space: ScaleSpace,
+    seeds: Array,
+    sign: float,
+    needed: float,
+    is_alone: bool,
+    workers: int,
+) -> Network:
+    """The lines of one polarity. The `gain` of their points becomes the score of their path."""
+    read, steps = partial(sample, space, sign), trace(space, seeds, sign, MODEL, needed)
+    strokes = keep_lines(
+        read, _measure(pyramid, read, sign, steps, workers), both_polarities=not is_alone
+    )
+    # A path cannot count on a spot that it went through.
+    paths, gains, scores = (
+        strokes.points["path"],
+        strokes.points["gain"],
+        steps["score"][steps["parent"] < 0],
+    )
+    gains[:] = np.minimum(scores, np.bincount(paths, gains, len(scores)))[paths]
+    strokes = keep_networks(strokes, gains[strokes.offsets[:-1]] >= needed)
+    return join(strokes, read)
 
-    def find(index: int, _: int) -> Network:
-        sign, own_workers = signs[index], max(workers // len(signs), 1)
-        read, steps = partial(sample, space, sign), trace(space, seeds, sign, MODEL, needed)
-        strokes = _measure(pyramid, read, sign, steps, own_workers)
-        strokes = keep_lines(read, strokes, both_polarities=len(signs) > 1)
-        # A path cannot count on a spot that it went through.
-        points, scores = strokes.points, steps["score"][steps["parent"] < 0]
-        scores = np.minimum(scores, np.bincount(points["path"], points["gain"], len(scores)))
-        points["gain"] = scores[points["path"]]
-        return join(keep_networks(strokes, points["gain"][strokes.offsets[:-1]] >= needed), read)
 
-    return map_chunks(find, [(k, k + 1) for k in range(len(signs))], workers)
+def _as_curves(network: Network, first: Octave, checked: CheckedImage, tests: int) -> Curves:
+    """A network that was found in the pixels of the octave `first`, in those of the image."""
+    points, offsets, nodes = network
+    places = first.to_image(as_pairs(points["point"].copy()))
+    scores = np.maximum.reduceat(points["gain"], offsets[:-1]).astype(float)
+    return Curves(
+        places.clip(-0.5, np.subtract(checked.shape[::-1], 0.5), places),
+        offsets,
+        point_columns={"widths": first.scale * points["width"].astype(float)},
+        log_nfa=log_nfa(np.maximum(scores, 0), tests),
+        nodes=nodes,
+        scales=first.scale * 2 ** (means(points["level"], offsets).round().astype(np.int64) // 2),
+        contrasts=abs(means(points["contrast"], offsets)) * checked.scale.unit,
+        copy=False,
+        **checked.frame,
+    )
 
 
 def _choose_octaves(pyramid: list[Octave], widest: float, workers: int) -> list[Octave]:
@@ -81,36 +107,59 @@ def _choose_octaves(pyramid: list[Octave], widest: float, workers: int) -> list[
     return pyramid[:1] + [octave for octave in pyramid[1:] if 2 * octave.scale <= widest]
 
 
-def ridges_in_pyramid(
-    pyramid: list[Octave],
+def _unseen_in_grey(seeds: Array, zoom: int, grey: ScaleSpace) -> Array:
+    """The seeds of a colour, in pixels `zoom` times as wide, with more contrast than grey has there."""
+    across = 1j * HEADINGS[seeds["heading"]] * sigma_of(seeds["level"])
+    places = seeds["middle"][:, None] + np.outer(across, [-SIDE, 0, SIDE])
+    levels = np.minimum(seeds["level"] + 2 * (zoom - 1), len(grey.levels) - 1)
+    contrasts = sample(grey, 1.0, levels, zoom * places + (zoom - 1) * (0.5 + 0.5j)) @ [
+        -0.5,
+        1,
+        -0.5,
+    ]
+    return seeds[abs(seeds["contrast"]) > COLOR_LEAD * (abs(contrasts) + ROUNDING)]
+
+
+def ridges_in_pyramids(
+    pyramids: list[list[Octave]],
     checked: CheckedImage,
     polarity: str | None,
     epsilon: float,
     workers: int,
     widest: float = math.inf,
 ) -> Curves:
-    """`ridges` on a checked image and its pyramid, without the octaves for lines above `widest` px."""
-    pyramid, signs = _choose_octaves(pyramid, widest, workers), SIGNS[polarity]
-    tests = count_tests(2 * sum(octave.valid_pixels for octave in pyramid), len(signs))
-    networks = _find_networks(pyramid, signs, needed_score(tests, epsilon), workers)
-    points = join_rows([each.points for each in networks])
-    offsets = offsets_of(np.concatenate([np.diff(each.offsets) for each in networks]))
-    nodes = np.concatenate([len(signs) * each.nodes + k for k, each in enumerate(networks)])
-    scores = np.maximum.reduceat(points["gain"], offsets[:-1]).astype(float)
-    return Curves(
-        as_pairs(points["point"].copy()).clip(-0.5, np.subtract(checked.shape[::-1], 0.5)),
-        offsets,
-        point_columns={"widths": points["width"].astype(float)},
-        log_nfa=np.minimum(log_nfa(np.maximum(scores, 0), tests), math.log10(epsilon)),
-        nodes=np.unique(nodes, return_inverse=True)[1].reshape(-1, 2),
-        scales=2 ** (means(points["level"], offsets).round().astype(np.int64) // 2),
-        contrasts=abs(means(points["contrast"], offsets)) * checked.scale.unit,
-        is_bright=np.repeat(np.array(signs) > 0, [len(each.nodes) for each in networks]),
+    """`ridges` on the `channels` of a checked image, without the octaves for lines above `widest` px."""
+    pyramids, signs = [_choose_octaves(each, widest, workers) for each in pyramids], SIGNS[polarity]
+    tests = count_tests(
+        2 * sum(octave.valid_pixels for each in pyramids for octave in each), len(signs)
+    )
+    spaces = [build_scale_space(pyramid, signs, workers) for pyramid in pyramids]
+    tasks = list(itertools.product(range(len(pyramids)), signs))
+
+    def find(index: int, _: int) -> Curves:
+        channel, sign = tasks[index]
+        pyramid, (space, seeds) = pyramids[channel], spaces[channel]
+        seeds = seeds[sign * seeds["contrast"] > 0]
+        if channel:
+            seeds = _unseen_in_grey(seeds, pyramid[0].scale, spaces[0][0])
+        needed, is_alone = needed_score(tests, epsilon), len(signs) == 1
+        network = _trace_network(
+            pyramid, space, seeds, sign, needed, is_alone, max(workers // len(signs), 1)
+        )
+        lines = _as_curves(network, pyramid[0], checked, tests)
+        return lines._replace(
+            nodes=len(tasks) * lines.nodes + index,
+            is_bright=np.full(len(lines), sign > 0),
+            channels=np.full(len(lines), channel),
+        )
+
+    lines = concatenate(map_chunks(find, [(k, k + 1) for k in range(len(tasks))], workers))
+    return lines._replace(
+        log_nfa=np.minimum(lines.log_nfa, math.log10(epsilon)),
+        nodes=np.unique(lines.nodes, return_inverse=True)[1].reshape(-1, 2),
         kind="centre lines",
         parameters={"polarity": polarity, "epsilon": epsilon},
         statistics={"tests": tests},
-        copy=False,
-        **checked.frame,
     )
 
 
@@ -169,4 +218,6 @@ def ridges(
     workers = count_workers(workers)
     checked = check_image(image, mask, dtype=np.float32)
     pyramid = build_pyramid(Octave(checked.counts, checked.valid_pixels), workers)
-    return ridges_in_pyramid(pyramid, checked, polarity, epsilon, workers)
+    return ridges_in_pyramids([pyramid], checked, polarity, epsilon, workers)._replace(
+        channels=None
+    )

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._compute.arrays import Array, Complexes, Floats, Integers, offsets_of
+from ..._compute.arrays import Array, Complexes, Floats, Integers, offsets_of, owners_of
 from ..._compute.jit import kernel, subkernel
 from ...geometry.neighbours import find_near, new_grid
 from .ends import outward
@@ -198,7 +198,8 @@ def join(strokes: Strokes, read: Reader) -> Network:
     firsts, lasts = rows[arms], rows[arms ^ 1]
     counts = abs(lasts - firsts) + 2
     counts[curves[1:] - 1] += 1
-    bounds, edge = offsets_of(counts), np.repeat(np.arange(len(arms)), counts)
+    bounds = offsets_of(counts)
+    edge = owners_of(bounds)
     along = (np.arange(bounds[-1]) - bounds[edge] - 1).clip(0, abs(lasts - firsts)[edge])
     points = strokes.points.take(firsts[edge] + np.sign(lasts - firsts)[edge] * along)
     ends = nodes[arms[end_rows(curves)] ^ [0, 1]]

@@ -10,8 +10,8 @@ import numpy as np
 
 from ..._compute.arrays import Array, Floats, Integers, means
 from ..._compute.jit import integer, kernel, subkernel, unsigned
+from ...image.profiles import clamp
 from ...image.pyramid import Octave
-from .scale_space import clamp
 from .strokes import end_rows, neighbours, split_evenly
 
 BLOCK = 4  # consecutive points that share one bar
@@ -58,11 +58,14 @@ def _read_pixels(plane: Array, zoom: float, sign: float, points: Array, samples:
 
 
 @subkernel
-def _first_guess(samples: Floats, sigma: float, bar: Floats) -> None:
+def _first_guess(samples: Floats, sigma: float, bar: Floats) -> float:
+    """Start a bar from the means of its middle and sides. Returns the range of its pixels."""
     left = top = right = 0.0
+    low, high = np.inf, -np.inf
     lefts = tops = rights = 1e-9
     for k in range(len(samples)):
         distance, value = samples[k, 0] / sigma, samples[k, 1]
+        low, high = min(low, value), max(high, value)
         left, lefts = left + value * (distance < -2), lefts + (distance < -2)
         top, tops = top + value * (abs(distance) < 0.8), tops + (abs(distance) < 0.8)
         right, rights = right + value * (distance > 2), rights + (distance > 2)
@@ -71,6 +74,7 @@ def _first_guess(samples: Floats, sigma: float, bar: Floats) -> None:
         left = right = left + right
     bar[BASE], bar[RISE], bar[FALL] = left, 1.1 * (top - left), 1.1 * (top - right)
     bar[CENTRE], bar[HALF] = 0.0, USUAL_HALF[0] * sigma
+    return max(high - low, 0.0)
 
 
 @subkernel
@@ -96,7 +100,13 @@ def _multiply(rows: Floats, system: Floats) -> None:
 
 @subkernel
 def _linearize(
-    samples: Floats, sigma: float, blur: float, bar: Floats, rows: Floats, system: Floats
+    samples: Floats,
+    sigma: float,
+    blur: float,
+    ceiling: float,
+    bar: Floats,
+    rows: Floats,
+    system: Floats,
 ) -> float:
     """The normal equations of one bar, made triangular, so that the last is of the blur alone.
 
@@ -119,6 +129,11 @@ def _linearize(
         weight = variance / (deviation * sigma) ** 2
         system[i, i] += weight
         system[i, RESIDUAL] += weight * (usual * sigma - bar[i])
+    # A sharp bar could narrow and deepen without end between two rows of pixels.
+    for i in (RISE, FALL):
+        weight = len(samples) * (bar[i] > ceiling)
+        system[i, i] += weight
+        system[i, RESIDUAL] += weight * (ceiling - bar[i])
     # A side may have no pixel, so a step may not change the three levels by more than their range.
     damping, improvement = variance / (rise * rise + fall * fall + variance), 0.0
     for i in range(BLUR):
@@ -193,12 +208,12 @@ def _fit_bars(
     for span in range(len(spans)):
         first, size = spans[span, 0], spans[span, 1] - spans[span, 0] + 1
         samples, systems = np.empty((size, len(rows), 3)), np.empty((size, 7, 7))
-        counts, sigmas, scale = np.empty(size, np.int64), np.empty(size), 0.0
+        counts, sigmas, seen, scale = np.empty(size, np.int64), np.empty(size), np.empty(size), 0.0
         for k in range(size):
             own = points[blocks[first + k] : blocks[first + k + 1]]
             counts[k] = _read_pixels(plane, zoom, sign, own, samples[k])
             sigmas[k] = own[len(own) // 2]["sigma"]
-            _first_guess(samples[k, : counts[k]], sigmas[k], bars[first + k])
+            seen[k] = _first_guess(samples[k, : counts[k]], sigmas[k], bars[first + k])
             scale += sigmas[k] / size
         blur, shifts[blocks[first] : blocks[first + size]] = USUAL_BLUR[0] * scale, 0.0
         for iteration in range(MOST_ITERATIONS):
@@ -206,7 +221,11 @@ def _fit_bars(
             pull, improvement = (USUAL_BLUR[0] * scale - blur) * weight, 0.0
             for k in range(size):
                 block, pixels = first + k, samples[k, : counts[k]]
-                improvement += _linearize(pixels, sigmas[k], blur, bars[block], rows, systems[k])
+                # The thinnest line that pixels can show keeps this share of its contrast.
+                ceiling = seen[k] * blur * zoom / SHARPEST
+                improvement += _linearize(
+                    pixels, sigmas[k], blur, ceiling, bars[block], rows, systems[k]
+                )
                 if iteration > 1:
                     _straighten(
                         pixels, rows, sigmas[k], sums, shifts[blocks[block] : blocks[block + 1]]
@@ -248,9 +267,10 @@ def fit_profiles(pyramid: list[Octave], sign: float, points: Array, offsets: Int
     octaves = np.maximum((means(points["level"], offsets) - 1.5) // 2, 0)
     for index, octave in enumerate(pyramid):
         is_due = octaves == index
-        _fit_bars(octave.plane, 1 / octave.scale, sign, points, blocks, spans[is_due], bars, shifts)
+        zoom = pyramid[0].scale / octave.scale
+        _fit_bars(octave.plane, zoom, sign, points, blocks, spans[is_due], bars, shifts)
         # A soft line is fitted again on the next octave, where each pixel read stands for four.
-        octaves += is_due & (bars[firsts[:-1], BLUR] > SOFT * octave.scale)
+        octaves += is_due & (bars[firsts[:-1], BLUR] > SOFT / zoom)
 
     medians = _running_medians(bars, firsts)
     middles = end_rows(blocks).mean(axis=1)

@@ -11,6 +11,7 @@ from ..._compute.jit import integer, kernel, subkernel, unsigned
 from ..._compute.threads import join_rows, map_chunks, row_chunks
 from ...image.blur import blur
 from ...image.noise import ROUNDING
+from ...image.profiles import interpolate_flat
 from ...image.pyramid import Octave
 
 SIDE = 2.0  # from a line's centre to where its sides are read, in σ
@@ -23,6 +24,8 @@ SMALLEST_SPREAD = ROUNDING / 5  # or the stripes in a JPEG's blocks would be lin
 SEED_Z = 3.0  # a line is traced from a step whose contrast is this many spreads
 # The mean size of a Gaussian field's smaller principal curvature, in standard deviations of Lxx.
 MEAN_SMALLER_CURVATURE = 0.4945
+
+ZERO, ONE = np.float32(0), np.float32(1)
 
 LEVEL = np.dtype(
     [(name, np.int64) for name in ("start", "height", "width", "cell_start", "cell_width")]
@@ -51,7 +54,7 @@ class ScaleSpace(NamedTuple):
 
     levels: Array
     values: Array
-    spreads: Floats  # for each cell, the standard deviation of a step's contrast in noise
+    spreads: Array  # for dark and bright lines, in each cell: the deviation of a contrast in noise
 
 
 def sigma_of(levels: Array) -> Floats:
@@ -66,23 +69,8 @@ def to_level(level: Record, point: complex) -> complex:
 
 
 @subkernel
-def clamp(value: float, low: float, high: float) -> float:
-    """The nearest number from `low` to `high`. NaN gives `low`, so that it is safe as an index."""
-    value = value if value > low else low
-    return value if value < high else high
-
-
-@subkernel
 def _value_at(values: Array, level: Record, point: complex) -> float:
-    """Bilinear interpolation at a point in the level's pixels, with the border repeated."""
-    width = level["width"]
-    x, y = clamp(point.real, 0.0, width - 1.001), clamp(point.imag, 0.0, level["height"] - 1.001)
-    column, row = integer(x), integer(y)
-    k = level["start"] + row * width + column
-    a, b = values[unsigned(k)], values[unsigned(k + 1)]
-    c, d = values[unsigned(k + width)], values[unsigned(k + width + 1)]
-    above, below = a + (x - column) * (b - a), c + (x - column) * (d - c)
-    return float(above + (y - row) * (below - above))
+    return interpolate_flat(values, level["start"], (level["height"], level["width"]), point)
 
 
 @subkernel
@@ -101,9 +89,10 @@ def step_contrast(
 
 
 @subkernel
-def spread_at(spreads: Floats, level: Record, point: complex) -> float:
+def spread_at(space: ScaleSpace, sign: float, level: Record, point: complex) -> float:
     column, row = integer(point.real) // CELL, integer(point.imag) // CELL
-    return float(spreads[unsigned(level["cell_start"] + row * level["cell_width"] + column)])
+    cell = level["cell_start"] + row * level["cell_width"] + column
+    return float(space.spreads[unsigned(sign > 0), unsigned(cell)])
 
 
 @kernel
@@ -130,42 +119,82 @@ def _hessian(above: Array, row: Array, below: Array, x: int) -> tuple[float, flo
     return half * (across + down) - (centre + centre), half * (across - down), quarter * twist
 
 
+@subkernel
+def _sum_cell(columns: Array, cell: int) -> float:
+    total = np.float32(0)
+    for x in range(CELL):
+        total += columns[unsigned(CELL * cell + x)]
+    return float(total)
+
+
+@subkernel
+def _fill_with_means(rows: Array, means: Array, counts: Array) -> None:
+    """Give each column of a row of cells the mean of its cell. Both arrays start at 0."""
+    for row in rows:
+        for x in range(len(row)):
+            means[x] += row[x] if row[x] == row[x] else ZERO
+            counts[x] += ONE if row[x] == row[x] else ZERO
+    for cell in range(len(means) // CELL):
+        mean = _sum_cell(means, cell) / _sum_cell(counts, cell)
+        for x in range(CELL):
+            means[unsigned(CELL * cell + x)] = mean
+
+
 @kernel
 def _curvatures(plane: Array, larger: Array, cells: Array, start: int, stop: int) -> None:
-    """For rows of cells: the larger curvature near crests, and each cell's sum and count of the smaller."""
+    """For rows of cells: the larger curvature near crests, and each cell's sum and count of the smaller.
+
+    That sum is taken twice: as the cell's brighter pixels would give it, and as its darker ones would.
+    """
     height, width = plane.shape
-    zero, one = np.float32(0), np.float32(1)
     for cell_row in range(start, stop):
-        sums, counts = np.zeros(width, np.float32), np.zeros(width, np.float32)
-        for y in range(max(CELL * cell_row, 1), min(CELL * (cell_row + 1), height - 1)):
+        top, columns = CELL * cell_row, np.zeros((7, CELL * cells.shape[2]), np.float32)
+        means, smaller, sums, counts = columns[0], columns[1], columns[2], columns[3]
+        bright_sums, bright_counts = columns[4], columns[5]
+        _fill_with_means(plane[top : top + CELL], means, columns[6])
+        for y in range(max(top, 1), min(top + CELL, height - 1)):
             above, row, below, out = plane[y - 1], plane[y], plane[y + 1], larger[y]
             for x in range(width - 2):
                 mean, stretch, twist = _hessian(above, row, below, x)
                 radius = np.sqrt(stretch * stretch + twist * twist)
-                small, large = abs(abs(mean) - radius), abs(mean) + radius
-                sums[x + 1] += small if small == small else zero
-                counts[x + 1] += one if small == small else zero
+                smaller[x], large = abs(abs(mean) - radius), abs(mean) + radius
                 # Beside an edge the curvature is as large, but the slope does not vanish nearby.
                 dx, dy = row[x + 2] - row[x], below[x + 1] - above[x + 1]
-                out[x + 1] = large if dx * dx + dy * dy < np.float32(4) * large * large else zero
-        for x in range(width):
-            cells[cell_row, unsigned(x) // CELL] += complex(sums[x], counts[x])
+                out[x + 1] = large if dx * dx + dy * dy < np.float32(4) * large * large else ZERO
+            for x in range(width - 2):
+                small, count = (smaller[x], ONE) if smaller[x] == smaller[x] else (ZERO, ZERO)
+                is_bright = ONE if row[x + 1] > means[x + 1] else ZERO
+                sums[x + 1] += small
+                counts[x + 1] += count
+                bright_sums[x + 1] += is_bright * small
+                bright_counts[x + 1] += is_bright * count
+        for cell in range(cells.shape[2]):
+            total, size = _sum_cell(sums, cell), _sum_cell(counts, cell)
+            part, share = _sum_cell(bright_sums, cell), _sum_cell(bright_counts, cell) / size
+            is_split = 0 < share < 1
+            cells[0, cell_row, cell] = complex(part / share if is_split else total, size)
+            cells[1, cell_row, cell] = complex(
+                (total - part) / (1 - share) if is_split else total, size
+            )
 
 
 @kernel
-def _pool_cells(cells: Array, factor: float, spreads: Floats) -> None:
+def _pool_cells(cells: Array, factor: float, spreads: Array) -> None:
     """The larger of the means over 3 x 3 and 7 x 7 cells, since noise may rise or fall abruptly."""
     height, width = cells.shape
     for y in range(height):
-        for x in range(width):
-            spread = SMALLEST_SPREAD
-            for reach in (1, 3):
-                total = 1e-9j
-                for row in range(max(y - reach, 0), min(y + reach + 1, height)):
-                    for column in range(max(x - reach, 0), min(x + reach + 1, width)):
-                        total += cells[unsigned(row), unsigned(column)]
-                spread = max(spread, factor * total.real / total.imag)
-            spreads[y * width + x] = spread
+        out = spreads[y * width : (y + 1) * width]
+        out[:] = SMALLEST_SPREAD
+        for reach in (1, 3):
+            columns = np.zeros(width + 2 * reach, cells.dtype)
+            for row in range(max(y - reach, 0), min(y + reach + 1, height)):
+                for x in range(width):
+                    columns[unsigned(x + reach)] += cells[unsigned(row), x]
+            for x in range(width):
+                total = np.complex64(1e-9j)
+                for k in range(2 * reach + 1):
+                    total += columns[unsigned(x + k)]
+                out[x] = max(out[x], factor * total.real / total.imag)
 
 
 @kernel
@@ -175,23 +204,25 @@ def _list_seeds(
     plane: Array,
     larger: Array,
     least: float,
-    unwanted: float,
     start: int,
     stop: int,
 ) -> Array:
     """The steps at the pixels of some rows where the curvature peaks above `least` spreads."""
     level, (height, width) = space.levels[index], plane.shape
-    seeds, count = np.empty((stop - start + 1) * width // 2, SEED), 0
+    seeds, count = np.empty((stop - start + 1) * (width + 1) // 4, SEED), 0
     floors, is_peak = np.empty(width, np.float32), np.empty(width, np.bool_)
     for y in range(max(start, 1), min(stop, height - 1)):
         if y % CELL == 0 or y == max(start, 1):
-            for x in range(width - 2):
-                floors[x] = least * spread_at(space.spreads, level, complex(x + 1, y))
+            for x in range(0, width, CELL):
+                dark = spread_at(space, -1.0, level, complex(x, y))
+                floors[x : x + CELL] = least * min(
+                    dark, spread_at(space, 1.0, level, complex(x, y))
+                )
         above, row, below = larger[y - 1], larger[y], larger[y + 1]
         for x in range(width - 2):
             own = row[x + 1]
             is_peak[x] = (
-                ((own > floors[x]) & (own > row[x]) & (own >= row[x + 2]))
+                ((own > floors[x + 1]) & (own > row[x]) & (own >= row[x + 2]))
                 & ((own > above[x]) & (own > above[x + 1]) & (own > above[x + 2]))
                 & ((own >= below[x]) & (own >= below[x + 1]) & (own >= below[x + 2]))
             )
@@ -200,7 +231,7 @@ def _list_seeds(
                 continue
             mean, stretch, twist = _hessian(plane[y - 1], plane[y], plane[y + 1], x)
             sign, middle = (1.0 if mean < 0 else -1.0), complex(x + 1, y)
-            if sign == unwanted:
+            if row[x + 1] <= least * spread_at(space, sign, level, middle):
                 continue
             angle = math.atan2(sign * twist, sign * stretch) / 2
             heading = round(angle * DIRECTIONS / math.tau) % DIRECTIONS
@@ -209,7 +240,7 @@ def _list_seeds(
                 shift = HEADINGS[heading] * (1j if sign * tilt > 0 else -1j)
                 middle += complex(np.rint(shift.real), np.rint(shift.imag))
                 contrast, tilt = step_contrast(space.values, level, middle, heading)
-            if sign * contrast > max(SEED_Z * spread_at(space.spreads, level, middle), abs(tilt)):
+            if sign * contrast > max(SEED_Z * spread_at(space, sign, level, middle), abs(tilt)):
                 seed = seeds[count]
                 seed["middle"] = (middle + 0.5 + 0.5j) / level["zoom"] - (0.5 + 0.5j)
                 seed["heading"], seed["level"] = heading, index
@@ -233,18 +264,25 @@ def _step_noise(sigma: float, noise_blur: float) -> tuple[float, float]:
 
 
 def _measure_level(
-    space: ScaleSpace, index: int, plane: Array, noise_blur: float, unwanted: float, workers: int
+    space: ScaleSpace,
+    index: int,
+    plane: Array,
+    noise_blur: float,
+    signs: tuple[float, ...],
+    workers: int,
 ) -> Array:
     """Fill in the noise of a level, and return its seeds."""
     level, larger = space.levels[index], np.zeros(plane.shape, np.float32)
-    cells = np.zeros([-(-size // CELL) for size in plane.shape], complex)
-    bands = row_chunks((len(cells), CELL * plane.shape[1]), workers)
+    cells = np.zeros([2, *(-(-size // CELL) for size in plane.shape)], np.complex64)
+    bands = row_chunks((cells.shape[1], CELL * plane.shape[1]), workers)
     map_chunks(lambda *band: _curvatures(plane, larger, cells, *band), bands, workers)
     # A line or an edge bends the image one way only, so the other curvature is of the noise alone.
     ratio, level["weight"] = _step_noise(float(level["sigma"] * level["zoom"]), noise_blur)
-    _pool_cells(cells, ratio / MEAN_SMALLER_CURVATURE, space.spreads[level["cell_start"] :])
+    for side in (int(sign > 0) for sign in signs):
+        spreads = space.spreads[side, level["cell_start"] :]
+        _pool_cells(cells[side], ratio / MEAN_SMALLER_CURVATURE, spreads)
     arguments, bands = (
-        (space, index, plane, larger, SEED_Z / ratio, unwanted),
+        (space, index, plane, larger, SEED_Z / ratio),
         row_chunks(plane.shape, workers),
     )
     return join_rows(map_chunks(lambda *band: _list_seeds(*arguments, *band), bands, workers))
@@ -261,13 +299,14 @@ def build_scale_space(
     starts = offsets_of(heights * widths)
     cell_starts = offsets_of(-(-heights // CELL) * levels["cell_width"])
     levels["start"], levels["cell_start"] = starts[:-1], cell_starts[:-1]
-    levels["zoom"] = [1 / octave.scale for octave in octaves]
+    levels["zoom"] = [pyramid[0].scale / octave.scale for octave in octaves]
     levels["sigma"] = sigma_of(np.arange(len(levels)))
-    space = ScaleSpace(levels, np.empty(starts[-1], np.float32), np.empty(cell_starts[-1]))
-    seeds, plane, unwanted = [], pyramid[0].plane, -sum(signs)
+    spreads = np.full((2, cell_starts[-1]), np.inf, np.float32)
+    space = ScaleSpace(levels, np.empty(starts[-1], np.float32), spreads)
+    seeds, plane = [], pyramid[0].plane
     for index, octave in enumerate(octaves):
         source = read_only(plane if index % 2 else octave.plane)
         plane = space.values[starts[index] : starts[index + 1]].reshape(source.shape)
         blur(source, octave.valid_pixels, workers, plane)
-        seeds.append(_measure_level(space, index, plane, octave.noise.blur, unwanted, workers))
+        seeds.append(_measure_level(space, index, plane, octave.noise.blur, signs, workers))
     return space, join_rows(seeds)

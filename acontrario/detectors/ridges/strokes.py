@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._compute.arrays import Array, Booleans, Floats, Integers, offsets_of, ranges
+from ..._compute.arrays import Array, Booleans, Floats, Integers, offsets_of, owners_of, ranges
 from ..._compute.jit import kernel
 from ...geometry.tangents import unit_tangents
 from .scale_space import HEADINGS, SIDE, STEP_LENGTH, Reader, sigma_of
@@ -58,7 +58,8 @@ def neighbours(offsets: Integers, distance: int) -> tuple[Integers, Integers]:
 
 def split_evenly(offsets: Integers, sizes: Integers) -> tuple[Integers, Integers]:
     """Cut group k into `sizes[k]` blocks. Returns their offsets, and each group's among them."""
-    firsts, group = offsets_of(sizes), np.repeat(np.arange(len(sizes)), sizes)
+    firsts = offsets_of(sizes)
+    group = owners_of(firsts)
     within = (np.arange(len(group)) - firsts[group]) * np.diff(offsets)[group] // sizes[group]
     return np.append(offsets[group] + within, offsets[-1]), firsts
 

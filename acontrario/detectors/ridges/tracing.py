@@ -92,9 +92,8 @@ def _weigh(search: Search, step: Record) -> None:
     contrast, tilt = step_contrast(search.space.values, level, middle, step["heading"])
     step["gain"], step["contrast"], step["explained"] = -np.inf, search.sign * contrast, False
     if _is_inside(level, middle) and contrast == contrast:
-        z = line_z(
-            search.sign * contrast, tilt, spread_at(search.space.spreads, level, middle), model
-        )
+        spread = spread_at(search.space, search.sign, level, middle)
+        z = line_z(search.sign * contrast, tilt, spread, model)
         if _is_explained(search, level, middle, step["contrast"]):
             step["explained"], z = True, min(z, 0.0)
         step["gain"] = level["weight"] * (raw_gain(z, model) - search.log_mean)
@@ -104,9 +103,8 @@ def _weigh(search: Search, step: Record) -> None:
 def _next_level(search: Search, step: Record, recent: float) -> int:
     """The level of a step, or a neighbouring one if the step has plainly more contrast there."""
     space, own = search.space, integer(step["level"])
-    spread = spread_at(
-        space.spreads, space.levels[own], to_level(space.levels[own], step["middle"])
-    )
+    level = space.levels[own]
+    spread = spread_at(space, search.sign, level, to_level(level, step["middle"]))
     best, best_z = own, SEED_Z
     if step["contrast"] < spread:
         return own
@@ -313,7 +311,6 @@ def trace(space: ScaleSpace, seeds: Array, sign: float, model: Model, needed: fl
     `explained` says that point j of the step is on an earlier line.
     """
     search = Search(space, np.zeros(len(space.values), np.uint8), sign, model, *normalizers(model))
-    seeds = seeds.take(np.flatnonzero(sign * seeds["contrast"] > 0))
     # Seeds of about the same contrast stay in the order of the pixels, which is far faster to read.
     ranks = np.floor(-2 * np.log2(abs(seeds["contrast"]))).astype(np.int16)
     seeds = seeds.take(np.argsort(ranks, kind="stable"))

@@ -5,19 +5,25 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..._compute.arrays import Booleans, Floats, as_complex
 from ..._compute.checks import positive
 from ..._compute.threads import count_workers
 from ...geometry.matching import mean_by_curve
+from ...geometry.polygons import moments
+from ...geometry.zooming import zoomed
 from ...image.channels import build_channels
-from ...image.checking import check_image
+from ...image.checking import CheckedImage, check_image
+from ...image.profiles import mean_profiles
+from ...image.pyramid import Octave
 from ...results.curves import Curves
 from ...results.joining import concatenate
+from ...results.objects import Objects
 from ...results.sketch import Sketch
 from ..objects.detect import find_objects
-from ..ridges.detect import ridges_in_pyramid
+from ..ridges.detect import ridges_in_pyramids
 from ..smooth_contours.detect import contours_in_pyramids
 from . import masking
-from .junctions import INNER, find_junctions
+from .junctions import find_junctions
 
 # A line or a spot is at most this share of the image's diagonal across, or this many pixels. Anything
 # wider is a region, and is drawn by its edges.
@@ -26,9 +32,46 @@ LONG = 8  # widths: a line of over half that size must be so long
 ROUND = 0.6  # the least 4π area / perimeter² of a spot, which is that of a triangle
 
 
-def _for_junctions(curves: Curves, scales: np.ndarray) -> Curves:
-    return Curves(
-        curves.points, curves.offsets, log_nfa=curves.log_nfa, scales=scales, **curves.frame
+def _steps(edges: Curves, pyramids: list[list[Octave]]) -> Floats:
+    """The difference between the two sides of each edge, in the counts of its own plane."""
+    steps, bare = np.zeros(len(edges)), edges._replace(arcs=None)
+    for channel, pyramid in enumerate(pyramids):
+        for octave in pyramid:
+            own = (edges.scales == octave.scale) & (edges.channels == channel)
+            if own.any():
+                sides = mean_profiles(octave.plane, zoomed(bare[own], 1 / octave.scale), (-2, 2))
+                steps[own] = abs(sides[:, 1] - sides[:, 0])
+    return steps
+
+
+def _is_thin(lines: Curves, thin: float) -> Booleans:
+    widths = mean_by_curve(lines, lines.widths)
+    return (widths <= thin / 2) | ((widths <= thin) & (lines.lengths >= LONG * widths))
+
+
+def _is_spot(outlines: Curves, thin: float) -> Booleans:
+    lengths = outlines.lengths
+    return (4 * math.pi * outlines.areas >= ROUND * lengths**2) & (lengths <= math.pi * thin)
+
+
+def _as_spots(loops: Curves, checked: CheckedImage) -> Objects:
+    """Closed edges of colour as objects. Grey is about the same on both of their sides."""
+    greys = (
+        checked.scale.origin + checked.scale.unit * mean_profiles(checked.counts, loops, [0])[:, 0]
+    )
+    never = np.zeros(len(loops), bool)
+    return Objects(
+        loops.points,
+        loops.offsets,
+        parents=np.full(len(loops), -1),
+        mean_intensities=greys,
+        levels=greys,
+        blurs=np.full(len(loops), np.nan),
+        is_bright=moments(as_complex(loops.points), loops.offsets)[0] > 0,
+        is_hole=never,
+        is_cut=never,
+        log_nfa=loops.log_nfa,
+        contrasts=loops.contrasts,
     )
 
 
@@ -79,23 +122,14 @@ def primal_sketch(
     checked = checked._replace(counts=grey[0].plane)
 
     edges = contours_in_pyramids(pyramids, checked, share, workers)
-    lines = ridges_in_pyramid(grey, checked, None, share, workers, widest=thin)
+    lines = ridges_in_pyramids(pyramids, checked, None, share, workers, widest=thin)
     spots = find_objects(checked, grey, epsilon=share, largest=thin, workers=workers)
 
-    edges, lines = masking.with_contrasts(edges, lines, pyramids, checked.scale.unit)
-    widths = mean_by_curve(lines, lines.widths)
-    is_thin = (widths <= thin / 2) | ((widths <= thin) & (lines.lengths >= LONG * widths))
-    lines = masking.lines_without_halos(lines[is_thin], edges, workers)
-    is_round = 4 * math.pi * spots.areas >= ROUND * spots.lengths**2
-    spots = spots[is_round & (spots.lengths <= math.pi * thin) & ~spots.is_cut]
+    edges = edges.with_columns(contrasts=checked.scale.unit * _steps(edges, pyramids))
+    lines = masking.lines_once(masking.lines_without_halos(lines[_is_thin(lines, thin)], edges))
+    spots = spots[_is_spot(spots, thin) & ~spots.is_cut & ~spots.is_hole]
     spots = spots.with_columns(contrasts=2 * abs(spots.mean_intensities - spots.levels))
-    spots = masking.spots_off_lines(spots[~spots.is_hole], lines, workers)
-    edges = masking.edges_without_sides(edges, lines, workers)
-    edges = masking.edges_off_spots(edges, spots, workers)
-
-    # Strokes merge within their own width of a junction, so they are looked at from further away.
-    line_scales = 2 ** np.ceil(np.log2(mean_by_curve(lines, lines.widths) / INNER).clip(0)).astype(
-        int
-    )
-    network = concatenate([_for_junctions(edges, edges.scales), _for_junctions(lines, line_scales)])
-    return Sketch(edges, lines, spots, find_junctions(network, share), {"epsilon": epsilon})
+    loops = masking.edges_off_spots(edges[_is_spot(edges, thin) & (edges.channels > 0)], spots)
+    spots = masking.spots_off_lines(concatenate([spots, _as_spots(loops, checked)]), lines)
+    edges = masking.edges_off_spots(masking.edges_without_sides(edges, lines), spots)
+    return Sketch(edges, lines, spots, find_junctions(edges, lines, share), {"epsilon": epsilon})

@@ -16,15 +16,18 @@ from ..._compute.arrays import (
     owners_of,
 )
 from ..._compute.jit import kernel, subkernel
+from ...geometry.matching import mean_by_curve
 from ...geometry.neighbours import Grid, find_near, new_grid
 from ...results.breakings import Breakings
 from ...results.curves import Curves
+from ...results.joining import concatenate
 from ..continuations.detect import breakings
 
 # An arm crosses the ring between these radii, in pixels of its scale. Blur bends it inside the ring.
 INNER, OUTER = 5.0, 11.0
 OFF_CENTRE = 0.35  # the furthest that an arm may point past the centre, as a share of INNER
 STRAIGHT_ON = math.radians(150)  # two arms further apart than this continue each other
+BEND = math.radians(120)  # two loose ends further apart than this may be one curve
 SAME_ARM = math.radians(15)
 MOST_ARMS = 6
 SHARP, CHANCE = math.radians(70), 0.05  # a short corner's least turn, and its largest probability
@@ -35,7 +38,7 @@ JUNCTION = np.dtype(
         ("log_nfa", np.float64),  # of its least meaningful arm
         ("is_corner", np.bool_),  # it was found as a breaking of one curve
         ("count", np.int64),
-        ("arms", np.float64, MOST_ARMS),  # their directions, in radians
+        ("arms", np.complex128, MOST_ARMS),  # their unit directions, and then zeros
     ]
 )
 
@@ -62,11 +65,12 @@ def _follow(
                 break
             index = first + last - index
         index += step
-        distance = abs(points[index] - centre)
-        if distance <= INNER * scale:
+        offset = points[index] - centre
+        square = offset.real**2 + offset.imag**2
+        if square <= (INNER * scale) ** 2:
             break
         inner = points[index] if count == 0 else inner
-        if distance >= OUTER * scale:
+        if square >= (OUTER * scale) ** 2:
             return inner, points[index]
     return 0j, 0j
 
@@ -84,14 +88,15 @@ def _gather_arms(network: _Network, junction: Any, tolerance: float, found: Arra
                 continue
             direction = (outer - inner) * (1 / abs(outer - inner))
             aside = ((inner - centre) * direction.conjugate()).imag
-            angle, is_new = math.atan2(direction.imag, direction.real), True
+            is_new = abs(aside) <= tolerance * INNER * scale
             for other in junction["arms"][:count]:
-                is_new &= math.cos(angle - other) < math.cos(SAME_ARM)
-            if is_new and abs(aside) <= tolerance * INNER * scale:
-                junction["arms"][count], count = angle, count + 1
+                is_new &= (direction * other.conjugate()).real < math.cos(SAME_ARM)
+            if is_new:
+                junction["arms"][count], count = direction, count + 1
                 weight, squares = weight + 0.5, squares - 0.5 * direction * direction
                 pull += 1j * direction * aside
                 worst = max(worst, network.log_nfa[network.owners[start]])
+    junction["arms"][count:] = 0
     shift = (weight * pull - squares * pull.conjugate()) * (1 / (weight**2 - abs(squares) ** 2))
     junction["centre"] = centre + shift
     junction["count"], junction["log_nfa"] = count * (abs(shift) <= INNER * scale), worst
@@ -108,6 +113,7 @@ def _examine(network: _Network, junctions: Array) -> None:
 
 @kernel
 def _first_of_each(centres: Complexes, radii: Floats) -> Booleans:
+    """Whether each disk is the first of those that hold one another's centres."""
     widest = radii.max()
     grid, found = new_grid(centres, widest), np.empty(len(centres) + 1, np.int32)
     kept = np.ones(len(centres), np.bool_)
@@ -137,44 +143,48 @@ def _candidates(curves: Curves, epsilon: float) -> Array:
     return np.concatenate([junctions, wider])
 
 
-def find_junctions(curves: Curves, epsilon: float) -> Breakings:
-    """The L, T and X junctions of curves that have `scales` and `log_nfa`."""
-    points, owners = as_complex(curves.points), owners_of(curves.offsets)
-    candidates = _candidates(curves, epsilon)
-    parts = [candidates[:0]]
+def _with_arms(curves: Curves, candidates: Array) -> Array:
+    """The candidates that have at least two arms, moved to where those meet."""
+    points, owners, parts = as_complex(curves.points), owners_of(curves.offsets), [candidates[:0]]
     for scale in np.unique(candidates["scale"]).tolist():
-        parts.append(candidates[candidates["scale"] == scale])
-        grid = new_grid(points, INNER * scale)
-        _examine(_Network(grid, owners, curves.offsets, curves.closed, curves.log_nfa), parts[-1])
-    rows = np.concatenate(parts)
-    rows = rows[rows["count"] > 1]
+        rows, grid = candidates[candidates["scale"] == scale], new_grid(points, INNER * scale)
+        _examine(_Network(grid, owners, curves.offsets, curves.closed, curves.log_nfa), rows)
+        parts.append(rows[rows["count"] > 1])
+    return np.concatenate(parts)
 
-    used = np.arange(MOST_ARMS) < rows["count"][:, None]
-    arms = np.exp(1j * rows["arms"]) * used
-    between = abs(np.angle(arms[:, :, None] * arms[:, None].conj())) * (
-        used[:, :, None] & used[:, None]
-    )
-    widest = between.max(axis=(1, 2), initial=0)
-    # Two ends that do not quite meet make a corner only if they turn by more than a curve could.
-    turns = widest < np.where(rows["is_corner"], STRAIGHT_ON, 2 * math.pi / 3)
+
+def _widest_pairs(arms: Complexes) -> tuple[Complexes, Complexes, Floats]:
+    """The two arms of each junction that are furthest apart, and their angle."""
+    products = (arms[:, :, None] * arms[:, None].conj()).reshape(-1, MOST_ARMS**2)
+    pair = np.divmod(np.where(products == 0, 1, products.real).argmin(axis=1), MOST_ARMS)
+    one, other = (arms[np.arange(len(arms)), each] for each in pair)
+    return one, other, abs(np.angle(one * other.conj()))
+
+
+def _choose(rows: Array, shape: tuple[int, int]) -> Array:
+    """The true junctions. Of those in one place, the finest with the most arms stays."""
+    turns = _widest_pairs(rows["arms"])[2] < np.where(rows["is_corner"], STRAIGHT_ON, BEND)
     # Where the border hides the way on from a T's stem, it may as well be an X.
-    ahead = rows["centre"] - OUTER * rows["scale"] * np.exp(1j * np.angle(arms.sum(axis=1)))
-    height, width = curves.image_shape or (0, 0)
-    is_seen = (abs(ahead.real - width / 2) < width / 2) & (
-        abs(ahead.imag - height / 2) < height / 2
-    )
-    kept = np.flatnonzero(
-        np.select([rows["count"] == 2, rows["count"] == 3], [turns, is_seen], True)
-    )
-    kept = kept[np.lexsort((rows["scale"][kept], -rows["count"][kept]))]
-    if len(kept):
-        kept = kept[_first_of_each(rows["centre"][kept], INNER * rows["scale"][kept])]
-    rows, arms, between, widest = rows[kept], arms[kept], between[kept], widest[kept]
+    stems = np.exp(1j * np.angle(rows["arms"].sum(axis=1)))
+    ahead = as_pairs(rows["centre"] - OUTER * rows["scale"] * stems)
+    is_seen = ((ahead > 0) & (ahead < shape[::-1])).all(axis=1)
+    rows = rows[np.select([rows["count"] == 2, rows["count"] == 3], [turns, is_seen], True)]
+    rows = rows[np.lexsort((rows["scale"], -rows["count"]))]
+    return rows[_first_of_each(rows["centre"].copy(), INNER * rows["scale"])] if len(rows) else rows
 
+
+def find_junctions(edges: Curves, lines: Curves, epsilon: float) -> Breakings:
+    """The L, T and X junctions of edges and lines."""
+    # Strokes merge within their own width of a junction, so they are looked at from further away.
+    octaves = np.ceil(np.log2(mean_by_curve(lines, lines.widths) / INNER)).clip(0).astype(int)
+    curves = concatenate(
+        Curves(each.points, each.offsets, log_nfa=each.log_nfa, scales=scales, **each.frame)
+        for each, scales in ((edges, edges.scales), (lines, 2**octaves))
+    )
+    rows = _choose(_with_arms(curves, _candidates(curves, epsilon)), curves.image_shape or (0, 0))
     # The bar of a T is the outline of what is in front, and its stem passes behind that.
-    pair = np.divmod(between.reshape(-1, MOST_ARMS**2).argmax(axis=1), MOST_ARMS)
-    one, other = (arms[np.arange(len(rows)), each] for each in pair)
-    across, stem = 1j * (one - other), arms.sum(axis=1) - one - other
+    (one, other, widest), sums = _widest_pairs(rows["arms"]), rows["arms"].sum(axis=1)
+    across, stem = 1j * (one - other), sums - one - other
     fronts = np.angle(-across * np.sign((across * stem.conj()).real))
     return Breakings(
         as_pairs(rows["centre"].copy()),
@@ -182,7 +192,7 @@ def find_junctions(curves: Curves, epsilon: float) -> Breakings:
         fronts=np.where((rows["count"] == 3) & (widest > STRAIGHT_ON), fronts, np.nan),
         is_terminator=np.zeros(len(rows), bool),
         angles=math.pi - widest,
-        directions=np.angle(-arms.sum(axis=1)),
+        directions=np.angle(-sums),
         sizes=OUTER * rows["scale"],
         log_nfa=rows["log_nfa"],
         kind="junctions",

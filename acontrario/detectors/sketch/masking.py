@@ -2,112 +2,74 @@
 
 import numpy as np
 
-from ..._compute.arrays import Booleans, Floats, Integers, as_complex
-from ...geometry.matching import PARALLEL, mean_by_curve
-from ...geometry.tangents import unit_tangents
-from ...geometry.zooming import zoomed
-from ...image.profiles import mean_profiles
-from ...image.pyramid import Octave
+from ..._compute.arrays import Array, Booleans, Floats, Integers
+from ...geometry.matching import mean_by_curve, nearest_points
 from ...results.curves import Curves
+from ...results.joining import concatenate
 from ...results.objects import Objects
 from ...results.trimming import remove_points
 
-# The two contours of a thin stroke stand about this far out from it, in their plane's pixels.
-SPREAD = 2.0
-MOSTLY = 0.7  # of its points
-# A line beside an edge of more than this many times its contrast is that edge's halo or shading.
-STRONGER = 2.0
+# `benchmarks/ridge_constants.py` finds these three on drawn scenes.
+SPREAD = 2.0  # how far out from a thin stroke its two contours stand, in their plane's pixels
+MOSTLY = 0.7  # of a curve's points
+STRONGER = 2.0  # an edge with more than this many times a line's contrast is not that line's side
 FEWEST_POINTS = 8  # that are left of an edge: no shorter contour is meaningful
 
 
-def per_point(curves: Curves, values: np.ndarray) -> np.ndarray:
+def _per_point(curves: Curves, values: Array) -> Array:
     return np.repeat(values, curves.point_counts)
 
 
-def _nearest(curves: Curves, others: Curves, reach: float, workers: int) -> tuple[Floats, Integers]:
-    """For each point, the distance to the nearest of the others and its index, or infinity and 0."""
-    from scipy.spatial import KDTree
-
-    tree = KDTree(others.points, balanced_tree=False, compact_nodes=False)
-    distances, indices = tree.query(curves.points, distance_upper_bound=reach, workers=workers)
-    return distances, np.where(distances < np.inf, indices, 0)
+def _contrasts_at(curves: Curves, rows: Integers) -> Floats:
+    """The contrast of the curve that each point is on. It is NaN at -1, so that any test fails."""
+    return np.append(_per_point(curves, curves.contrasts), np.nan)[rows]
 
 
-def _rises(curves: Curves, pyramids: list[list[Octave]], distances: tuple[int, ...]) -> Floats:
-    """The differences, in counts, between these distances across each curve in its own plane."""
-    rises, channels = np.zeros((len(curves), len(distances) - 1)), curves.columns.get("channels", 0)
-    for channel, pyramid in enumerate(pyramids):
-        for octave in pyramid:
-            own = (curves.scales == octave.scale) & (channels == channel)
-            if own.any():
-                chosen = zoomed(curves._replace(arcs=None)[own], 1 / octave.scale)
-                rises[own] = abs(np.diff(mean_profiles(octave.plane, chosen, distances)))
-    return rises
+def _is_free(curves: Curves, is_covered: Booleans) -> Booleans:
+    return mean_by_curve(curves, is_covered) < MOSTLY
 
 
-def with_contrasts(
-    edges: Curves, lines: Curves, pyramids: list[list[Octave]], unit: float
-) -> tuple[Curves, Curves]:
-    """Both with contrasts that can be compared. A very thin line's fitted one may be far too low."""
-    seen = unit * _rises(lines, pyramids, (-3, 0, 3)).min(axis=1)
-    return (
-        edges.with_columns(contrasts=unit * _rises(edges, pyramids, (-2, 2))[:, 0]),
-        lines.with_columns(contrasts=np.maximum(lines.contrasts, seen)),
-    )
+def _reach(lines: Curves) -> Floats:
+    """How far from each point of the lines their sides may be found."""
+    return np.asarray(lines.widths / 2 + SPREAD * _per_point(lines, lines.scales))
 
 
-def _are_parallel(curves: Curves, others: Curves, indices: Integers) -> Booleans:
-    ours, theirs = (
-        unit_tangents(as_complex(each.points), each.offsets) for each in (curves, others)
-    )
-    return np.asarray(abs((ours * theirs[indices].conj()).real) > PARALLEL)
-
-
-def lines_without_halos(lines: Curves, edges: Curves, workers: int) -> Curves:
-    """Drop the lines that run along an edge much stronger than they are."""
-    if not (len(lines) and len(edges)):
-        return lines
-    reach = lines.widths / 2 + SPREAD * per_point(lines, lines.scales)
-    distances, nearest = _nearest(lines, edges, reach.max(), workers)
-    weaker = (
-        STRONGER * per_point(lines, lines.contrasts) < per_point(edges, edges.contrasts)[nearest]
-    )
-    beside = (distances <= reach) & weaker & _are_parallel(lines, edges, nearest)
-    return lines[mean_by_curve(lines, beside) < MOSTLY]
-
-
-def spots_off_lines(spots: Objects, lines: Curves, workers: int) -> Objects:
-    """Drop the spots that are parts of a line, such as its dashes and crossings."""
-    if not (len(spots) and len(lines)):
-        return spots
-    distances, nearest = _nearest(spots, lines, lines.widths.max() + 1, workers)
-    return spots[mean_by_curve(spots, distances <= lines.widths[nearest] + 1) < MOSTLY]
-
-
-def edges_without_sides(edges: Curves, lines: Curves, workers: int) -> Curves:
-    """Cut out of the edges what runs along a line that explains them. An edge may still cross one."""
-    if not (len(edges) and len(lines)):
-        return edges
-
-    def look(edges: Curves) -> tuple[Booleans, Integers]:
-        spread = SPREAD * per_point(edges, edges.scales)
-        distances, nearest = _nearest(
-            edges, lines, lines.widths.max() / 2 + spread.max(initial=0), workers
+def lines_once(lines: Curves) -> Curves:
+    """Each colour adds the lines that are mostly new, in place of any fragments of them."""
+    kept = lines[lines.channels == 0]
+    for channel in range(1, lines.channels.max(initial=0) + 1):
+        new = lines[lines.channels == channel]
+        new = new[_is_free(new, nearest_points(new, _reach(new), kept)[0] >= 0)]
+        kept = concatenate(
+            [kept[_is_free(kept, nearest_points(new, _reach(new), kept)[1] >= 0)], new]
         )
-        strongest = STRONGER * per_point(lines, lines.contrasts)[nearest]
-        is_near = distances <= lines.widths[nearest] / 2 + spread
-        return is_near & (per_point(edges, edges.contrasts) <= strongest), nearest
-
-    near, nearest = look(edges)
-    edges = remove_points(edges, near & _are_parallel(edges, lines, nearest), FEWEST_POINTS)
-    return edges[mean_by_curve(edges, look(edges)[0]) < MOSTLY]  # the caps of the strokes' ends
+    return kept
 
 
-def edges_off_spots(edges: Curves, spots: Curves, workers: int) -> Curves:
+def lines_without_halos(lines: Curves, edges: Curves) -> Curves:
+    """Drop the lines that run along an edge much stronger than they are."""
+    nearest, _ = nearest_points(lines, _reach(lines), edges, parallel=True)
+    is_halo = STRONGER * _per_point(lines, lines.contrasts) < _contrasts_at(edges, nearest)
+    return lines[_is_free(lines, is_halo)]
+
+
+def spots_off_lines(spots: Objects, lines: Curves) -> Objects:
+    """Drop the spots that are parts of a line, such as its dashes and crossings."""
+    return spots[_is_free(spots, nearest_points(lines, lines.widths + 1, spots)[1] >= 0)]
+
+
+def edges_without_sides(edges: Curves, lines: Curves) -> Curves:
+    """Cut out of the edges what runs along a line that explains them. An edge may still cross one."""
+
+    def is_side(edges: Curves, parallel: bool) -> Booleans:
+        _, nearest = nearest_points(lines, _reach(lines), edges, parallel=parallel)
+        return _per_point(edges, edges.contrasts) <= STRONGER * _contrasts_at(lines, nearest)
+
+    edges = remove_points(edges, is_side(edges, parallel=True), FEWEST_POINTS)
+    return edges[_is_free(edges, is_side(edges, parallel=False))]  # the caps of the strokes' ends
+
+
+def edges_off_spots(edges: Curves, spots: Curves) -> Curves:
     """Drop the edges that only outline a spot."""
-    if not (len(edges) and len(spots)):
-        return edges
-    spread = SPREAD * per_point(edges, edges.scales)
-    return edges[
-        mean_by_curve(edges, _nearest(edges, spots, spread.max(), workers)[0] <= spread) < MOSTLY
-    ]
+    nearest, _ = nearest_points(edges, SPREAD * _per_point(edges, edges.scales), spots)
+    return edges[_is_free(edges, nearest >= 0)]
