@@ -230,6 +230,15 @@ def test_the_paper_between_two_strokes_is_no_bright_line():
     assert lines.is_bright.tolist() == [False, False]
 
 
+@pytest.mark.parametrize(("width", "pitch"), [(2, 6.3), (2, 11), (5, 16)])
+def test_the_paper_in_a_spiral_is_no_bright_line(width, pitch):
+    angles = np.arange(6, 70 / pitch * 2 * np.pi, 0.25)
+    path = CENTRE + pitch / (2 * np.pi) * angles * np.exp(1j * angles)
+    assert ac.ridges(drawn([path], width)).lengths == pytest.approx(
+        [abs(np.diff(path)).sum()], rel=0.02
+    )
+
+
 def test_stripes_as_wide_as_their_gaps_are_lines():
     y = scenes.grid((120, 200))[1]
     for ink, polarity in ((5, None), (6.5, "dark")):
@@ -285,4 +294,5 @@ def test_a_bar_of_whole_pixels_has_the_contrast_of_its_ink(width, angle):
     is_ink = abs((y - 50.2) * np.cos(angle) - (x - 80) * np.sin(angle)) < width / 2
     lines = ac.ridges(np.where(is_ink, 40, 200))
     assert lines.contrasts == pytest.approx([160], rel=0.03)
-    assert np.median(lines.widths) == pytest.approx(is_ink.sum() / lines.lengths[0], abs=0.4)
+    true_width = is_ink[:, 50:110].sum() / 60 * np.cos(angle)
+    assert np.median(lines.widths) == pytest.approx(true_width, abs=0.3)

@@ -42,7 +42,9 @@ def _read_pixels(plane: Array, zoom: float, sign: float, points: Array, samples:
     """List the distance, value and point of pixels across some points. Interpolation would blur them."""
     count = 0
     for k in range(len(points)):
-        point, normal = points[k]["point"], 1j * points[k]["tangent"]
+        # Along a diagonal, points a whole number of pixels apart would all miss the same pixels.
+        normal = 1j * points[k]["tangent"]
+        point = points[k]["point"] + points[k]["tangent"] * (k % 2 - 0.5) * math.sqrt(0.5) / zoom
         x, y = (point.real + 0.5) * zoom - 0.5, (point.imag + 0.5) * zoom - 0.5
         spacing = 2 * SPAN / ACROSS * points[k]["sigma"] * zoom
         spacing *= 1 + abs(points[k]["imbalance"]) / 2  # unequal sides lead to a finer level

@@ -11,17 +11,24 @@ MOST_IMBALANCE = 0.75  # one side has then a seventh of the other's contrast, as
 LEAST_ELONGATION = 2.5  # length over width, under which a stroke is a spot
 LEAST_TAPER_LENGTH = 3.0  # for each pixel that the width changes, under which it is a corner
 STUB = 0.6  # the share of that length which a branch needs
-SURROUNDINGS = 1.2 * np.arange(-7, 8)  # in σ
+SURROUNDINGS = 2.0  # in σ, between the 15 places across a stroke that stand for its surroundings
+STANDING = 0.25  # the share of its height by which a line stands out from their median
+NEXT_PAPER = 1.25  # in widths: if both sides are back this near, they are thinner lines than it is
 
 
-def _stands_out(read: Reader, strokes: Strokes) -> Booleans:
-    """Whether a stroke differs from the median of its surroundings, unlike the paper between two."""
-    counts, middle = np.diff(strokes.offsets), len(SURROUNDINGS) // 2
+def _is_ink(read: Reader, strokes: Strokes) -> Booleans:
+    """Whether each stroke is more than the paper between two lines of the other polarity."""
+    counts = np.diff(strokes.offsets)
     rows, firsts = split_evenly(strokes.offsets, np.minimum(counts, 4 + counts // 16))
     own = strokes.points.take(rows[:-1])
-    values, heights = read_across(read, own, SURROUNDINGS, finer=6), abs(own["height"])
-    medians = np.sort(np.fmax(values, -np.inf))[:, middle]
-    return means(np.fmin(values[:, middle] - medians, 2 * heights) - heights / 4, firsts) > 0
+    values, heights = read_across(read, own, SURROUNDINGS * np.arange(-7, 8), 6), abs(own["height"])
+    standing = values[:, 7] - np.sort(np.fmax(values, -np.inf))[:, 7]
+    stands_out = means(np.fmin(standing, 2 * heights) - STANDING * heights, firsts) > 0
+    beyond = read_across(
+        read, own, np.outer(own["width"] / own["sigma"], [-NEXT_PAPER, NEXT_PAPER]), 6
+    )
+    is_back = beyond.min(axis=1) > own["background"] + own["contrast"] / 2
+    return stands_out & (means(is_back, firsts) < 0.5)
 
 
 def _elongations(strokes: Strokes, tips: Complexes) -> Floats:
@@ -50,7 +57,7 @@ def keep_lines(read: Reader, strokes: Strokes, *, both_polarities: bool) -> Stro
     is_line = abs(means(points["imbalance"], offsets)) < MOST_IMBALANCE
     is_line &= means(points["contrast"], offsets) > 0
     if both_polarities:  # otherwise the caller has said which is the ink
-        is_line &= _stands_out(read, strokes)
+        is_line &= _is_ink(read, strokes)
     tips = np.where(contacts < 0, ends["tip"], points["point"][contacts])
     elongations = is_line * _elongations(strokes, tips)
     # A stroke may be shorter if it leaves a line, and as short as a rung if it joins two.

@@ -78,7 +78,7 @@ def _subdivide(steps: Array) -> Array:
 
 def read_across(read: Reader, points: Array, distances: Array, finer: int = 0) -> Floats:
     """The image at those distances across each point, in σ."""
-    across = np.outer(1j * points["tangent"] * points["sigma"], distances)
+    across = (1j * points["tangent"] * points["sigma"])[:, None] * distances
     return read(points["level"] - finer, points["point"][:, None] + across)
 
 
