@@ -13,19 +13,17 @@ import numpy as np
 from .._compute.arrays import Array, Booleans, Complexes, Floats, Integers, read_only
 from .._compute.jit import kernel, subkernel, unsigned
 
-LOOP = np.dtype(
-    [
-        ("seed", np.int64),
-        ("level", np.float64),  # between the seed's pixels, and equal to no pixel
-        ("sign", np.int8),
-        ("points", np.int32),  # with the first repeated; 0 if the line was given up
-        ("length", np.float32),  # without the part that runs along the rim
-        ("rim", np.float32),
-        ("flux", np.float32),  # the integral of the gradient's norm along it
-        ("area", np.float32),  # positive if it encloses the pixels on its right
-    ],
-    align=True,
-)
+LOOP_FIELDS = [
+    ("seed", np.int64),
+    ("level", np.float64),  # between the seed's pixels, and equal to no pixel
+    ("sign", np.int8),
+    ("points", np.int32),  # with the first repeated; 0 if the line was given up
+    ("length", np.float32),  # without the part that runs along the rim
+    ("rim", np.float32),
+    ("flux", np.float32),  # the integral of the gradient's norm along it
+    ("area", np.float32),  # positive if it encloses the pixels on its right
+]
+LOOP = np.dtype(LOOP_FIELDS, align=True)
 PATIENCE = 6.0  # px of line with no gradient at all, after which it is given up
 
 

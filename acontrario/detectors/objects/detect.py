@@ -1,28 +1,34 @@
 """`objects`: from an image to its closed outlines."""
 
 import math
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..._compute.arrays import Array, Booleans, Floats, Integers, as_complex
+from ..._compute.arrays import Array, Booleans, Floats, Integers, as_pairs
 from ..._compute.checks import one_of, positive
 from ..._compute.jit import kernel
 from ..._compute.threads import count_workers, map_chunks
 from ...geometry.polygons import Spans
+from ...image.channels import build_channels
 from ...image.checking import CheckedImage, check_image
 from ...image.profiles import interpolate
-from ...image.pyramid import Octave, build_pyramid
-from ...results.curves import Curves
+from ...image.pyramid import Octave
 from ...results.objects import Objects
-from .maximal import add_octave
+from .maximal import add_plane
 from .meaningful import meaningful_loops
 from .necks import cut_at_necks
-from .nesting import inclusion_tree, nest
-from .null_model import NullModel
+from .nesting import nest
+from .outlines import NO_OUTLINES, Outlines
 from .placing import place_outlines
-from .shading import without_shading
+from .planes import list_planes
+from .regions import flat_regions
 
+SOFTEST = (
+    4  # px between the samples of a profile in the last octave, which can leave no edge to the next
+)
 WIDEST_SPOT = 12  # px of one octave, in a search for spots: a wider one is left to the next
 SIGNS = {None: 0, "bright": 1, "dark": -1}
 
@@ -50,42 +56,38 @@ def _read_values(
     return means, levels
 
 
-def _measure(outlines: Curves, checked: CheckedImage, plane: Array) -> Objects:
+def _measure(outlines: Outlines, checked: CheckedImage, grey: Array, **header: Any) -> Objects:
     """The outlines with their parents, and their values in the image's units.
 
     One that has been left with no pixel is dropped, and so is a hole that is no longer in an object.
     """
     while True:
-        spans, canvas, parents, shares = inclusion_tree(outlines, plane.shape)
-        points = as_complex(outlines.points)
-        means, levels = _read_values(plane, canvas, spans, points, outlines.fixed, outlines.offsets)
+        rows, points, offsets = outlines.rows, outlines.points, outlines.offsets
+        spans, canvas, parents, shares = outlines.inclusion_tree(grey.shape)
+        means, levels = _read_values(grey, canvas, spans, points, outlines.fixed, offsets)
         del canvas
-        pierces = (parents >= 0) & ~outlines.is_hole[parents] & (shares == 1)
-        sound = (means == means) & (pierces | ~outlines.is_hole)
+        pierces = (parents >= 0) & ~rows["is_hole"][parents] & (shares == 1)
+        sound = (means == means) & (pierces | ~rows["is_hole"])
         if sound.all():
             break
-        outlines = outlines[sound]
+        outlines = outlines.where(sound)
     # Dark outlines are turned round, to have the brighter side on their right.
-    offsets, counts = outlines.offsets, outlines.point_counts
-    rows = np.arange(len(points))
-    rows = np.where(
-        np.repeat(outlines.signs < 0, counts),
-        np.repeat(offsets[:-1] + offsets[1:] - 1, counts) - rows,
-        rows,
-    )
+    is_bright, order = rows["inside"] >= rows["outside"], np.arange(len(points))
+    backwards = np.repeat(offsets[:-1] + offsets[1:] - 1, rows["points"]) - order
     origin, unit = checked.scale[:2]
     return Objects(
-        outlines.points.take(rows, axis=0),
+        as_pairs(points[np.where(np.repeat(is_bright, rows["points"]), order, backwards)]),
         offsets,
         parents=parents,
         mean_intensities=origin + unit * means,
-        is_hole=outlines.is_hole,
-        is_bright=outlines.signs > 0,
-        is_cut=outlines.is_cut,
+        is_hole=rows["is_hole"],
+        is_bright=is_bright,
+        is_cut=rows["rim"] > 0,
         levels=origin + unit * levels,
-        blurs=outlines.blurs,
-        log_nfa=outlines.log_nfa,
+        blurs=rows["blur"],
+        log_nfa=rows["log_nfa"],
         copy=False,
+        **header | checked.frame,
     )
 
 
@@ -93,44 +95,44 @@ def find_objects(
     checked: CheckedImage,
     pyramid: list[Octave],
     *,
+    colours: Sequence[list[Octave]] = (),
     polarity: str | None = None,
     separate: bool = False,
     epsilon: float = 1.0,
     largest: float = math.inf,
     workers: int = 1,
 ) -> Objects:
-    """`objects` on a grey pyramid. Looking for none wider than `largest` pixels is much faster."""
-    sign, tests = SIGNS[polarity], max(sum(octave.valid_pixels for octave in pyramid), 1)
-    log_limit = math.log10(epsilon) - math.log10(tests)
+    """`objects` on the pyramids of grey and of any `colours`.
+
+    Looking for spots, no wider than `largest` pixels, is much faster.
+    """
+    sign, spots, pyramids = SIGNS[polarity], largest < math.inf, [pyramid, *colours]
+    tests = max(sum(octave.valid_pixels for each in pyramids for octave in each), 1)
     if min(checked.shape) < 2:  # nothing can be interpolated, or found
-        pyramid = [Octave(np.zeros((2, 2)), 4)]
-    if largest < math.inf:  # shading does not hide a spot, and each octave has its own sizes
-        flat = [each for each in pyramid if each.scale <= max(2 * largest / WIDEST_SPOT, 1)]
-        widths = [float(min(WIDEST_SPOT, largest / each.scale)) for each in flat]
-    else:
-        flat, widths = without_shading(pyramid), [math.inf] * len(pyramid)
+        pyramids = [[Octave(np.zeros((2, 2)), 4)]]
+    coarsest, grey = max(2 * largest / WIDEST_SPOT, 1), pyramids[0][0].plane
+    pyramids = [[octave for octave in each if octave.scale <= coarsest] for each in pyramids]
+    planes = list_planes(pyramids, epsilon, tests, shaded=not spots)
 
-    def search(k: int, _: int) -> tuple[NullModel, Array]:
-        null = NullModel.of(flat[k].plane, pyramid[: k + 1], log_limit)
-        return null, meaningful_loops(flat[k].plane, null, sign, widths[k])
+    def search(k: int, _: int) -> Array:
+        widest = min(WIDEST_SPOT, largest / planes[k].scale) if spots else math.inf
+        return meaningful_loops(planes[k], 0 if planes[k].channel else sign, float(widest))
 
-    outlines = None
-    searches = map_chunks(search, [(k, k + 1) for k in range(len(flat))], workers)
-    for octave, (null, loops) in zip(flat, searches, strict=True):
-        outlines = add_octave(outlines, octave, null, loops)
-    assert outlines is not None
-    outlines = nest(outlines, flat, sign, log_limit)
+    outlines = NO_OUTLINES if spots else flat_regions(checked.counts, grey, planes[0])
+    for k, loops in enumerate(
+        map_chunks(search, [(k, k + 1) for k in range(len(planes))], workers)
+    ):
+        is_last = planes[k].scale == planes[-1].scale and not spots
+        outlines = add_plane(outlines, planes, k, loops, SOFTEST if is_last else 1, workers)
+    outlines = nest(outlines, planes, checked, sign)
     if separate:
-        outlines = cut_at_necks(outlines, flat)
-    outlines = place_outlines(outlines, flat)
-    found = _measure(outlines, checked, pyramid[0].plane)
-    return found._replace(
-        kind="objects",
-        parameters={"polarity": polarity, "separate": separate, "epsilon": epsilon},
-        statistics={"tests": tests},
-        log_nfa=found.log_nfa + math.log10(tests),
-        **checked.frame,
-    )[np.lexsort((*found.centroids.round(3).T, found.is_hole))]
+        outlines = cut_at_necks(outlines, planes, grey.shape)
+    outlines = place_outlines(outlines, planes, grey.shape, workers)
+    parameters = {"polarity": polarity, "separate": separate, "epsilon": epsilon}
+    found = _measure(
+        outlines, checked, grey, kind="objects", parameters=parameters, statistics={"tests": tests}
+    )
+    return found[np.lexsort((*found.centroids.round(3).T, found.is_hole))]
 
 
 def objects(
@@ -151,7 +153,7 @@ def objects(
     Parameters
     ----------
     image
-        (H, W) grey, RGB or RGBA, of any real dtype. Colour is turned to grey.
+        (H, W) grey, RGB or RGBA, of any real dtype. An object may differ from its ground in colour alone.
     polarity
         "bright" or "dark" for only the objects that are so against their ground; None for both.
     separate
@@ -184,8 +186,14 @@ def objects(
     one_of("polarity", polarity, SIGNS)
     separate = bool(one_of("separate", separate, (False, True)))
     epsilon, workers = positive("epsilon", epsilon), count_workers(workers)
-    checked = check_image(image, mask, dtype=np.float32)
-    pyramid = build_pyramid(Octave(checked.counts, checked.valid_pixels), workers)
+    checked = check_image(image, mask, color=True, dtype=None)
+    grey, *colours = build_channels(checked, workers)
     return find_objects(
-        checked, pyramid, polarity=polarity, separate=separate, epsilon=epsilon, workers=workers
+        checked,
+        grey,
+        colours=colours,
+        polarity=polarity,
+        separate=separate,
+        epsilon=epsilon,
+        workers=workers,
     )

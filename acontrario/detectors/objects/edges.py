@@ -12,6 +12,7 @@ REACH = 7  # px on each side, within which an edge must level out; a softer one 
 MOST_NORMALS = 12
 LEVELLED = 0.15  # of the slope on the loop: a Gaussian edge falls to it at 2σ
 LEAST_STEEPNESS = 0.6  # of the steepest slope: a Gaussian edge has it up to one σ from its middle
+LEAST_STEEP = 2 / 3  # fitted: of a loop, on which its slope is over half of its mean
 ROOT_2_PI = math.sqrt(2 * math.pi)
 
 
@@ -39,54 +40,73 @@ def inward(loop: Complexes, k: int, span: int) -> complex:
     return complex(-chord.imag * scale, chord.real * scale)
 
 
+@subkernel
+def _read_slopes(
+    plane: Array, loop: Complexes, fixed: Booleans, sign: float, step: float, scratch: Floats
+) -> tuple[float, int]:
+    """Write the mean slope at each step across a loop, and its own slope at each of some normals.
+
+    Returns its level and the number of those normals.
+    """
+    slopes, samples, owns = scratch[0], scratch[1], scratch[2]
+    level, normals = 0.0, 0
+    for t in range(2 * REACH):
+        slopes[t], samples[t] = 0.0, 1e-30
+    for k in range(0, len(loop) - 1, len(loop) // MOST_NORMALS + 2):
+        if fixed[k]:
+            continue
+        normal, own = scaled(inward(loop, k, 2), step), -math.inf
+        value = interpolate(plane, loop[k] - REACH * normal)
+        for t in range(2 * REACH):
+            before, value = value, interpolate(plane, loop[k] + scaled(normal, t + 1 - REACH))
+            slope = sign * (value - before)
+            if slope == slope:
+                slopes[t], samples[t] = slopes[t] + slope, samples[t] + 1
+                level = value if t == REACH - 1 else level
+                own = max(own, slope) if REACH - 1 <= t <= REACH else own
+        owns[normals] = own
+        normals += own > -math.inf
+    for t in range(2 * REACH):
+        slopes[t] /= samples[t]
+    return level, normals
+
+
+@subkernel
+def _read_edge(slopes: Floats, owns: Floats) -> tuple[float, float, float]:
+    """The blur of a profile, or NaN if it is no edge's, and its rise before and after the loop."""
+    own = steepest = max(slopes[REACH - 1], slopes[REACH])
+    first, last, below, above = REACH - 1, REACH, slopes[REACH - 1], slopes[REACH]
+    while first > 0 and slopes[first - 1] > LEVELLED * own:
+        first -= 1
+        below, steepest = below + slopes[first], max(steepest, slopes[first])
+    while last < 2 * REACH - 1 and slopes[last + 1] > LEVELLED * own:
+        last += 1
+        above, steepest = above + slopes[last], max(steepest, slopes[last])
+    is_edge = first > 0 and last < 2 * REACH - 1 and own > LEAST_STEEPNESS * steepest > 0
+    # A patch of ground that borrows the edges of the objects around it is steep only there.
+    steep = 0
+    for slope in owns:
+        steep += slope > own / 2
+    is_edge &= steep >= LEAST_STEEP * len(owns)
+    return (below + above) / (ROOT_2_PI * steepest) if is_edge else math.nan, below, above
+
+
 @kernel
 def measure_edges(
-    plane: Array, points: Complexes, fixed: Booleans, offsets: Integers, signs: Floats
-) -> tuple[Floats, Floats, Floats]:
-    """For each loop, the blur of its edge, or NaN if it is on none, and the values in and around it."""
-    count = len(signs)
-    blurs, insides, outsides = np.empty(count), np.empty(count), np.empty(count)
-    slopes, samples = np.empty(2 * REACH), np.empty(2 * REACH)
-    owns = np.empty(2 * MOST_NORMALS)  # the slope on the loop, at each normal
-    for index in range(count):
-        loop, sign = points[offsets[index] : offsets[index + 1]], signs[index]
-        slopes[:], samples[:], level, normals = 0.0, 1e-30, 0.0, 0
-        for k in range(0, len(loop) - 1, len(loop) // MOST_NORMALS + 2):
-            normal = inward(loop, k, 2)
-            if not fixed[offsets[index] + k]:
-                value = interpolate(plane, loop[k] - REACH * normal)
-                for t in range(2 * REACH):
-                    before, value = (
-                        value,
-                        interpolate(plane, loop[k] + scaled(normal, t + 1 - REACH)),
-                    )
-                    if value - before == value - before:
-                        slopes[t] += sign * (value - before)
-                        samples[t] += 1
-                        if t == REACH - 1:
-                            level, owns[normals], normals = (
-                                value,
-                                sign * (value - before),
-                                normals + 1,
-                            )
-                        elif t == REACH and normals:
-                            owns[normals - 1] = max(owns[normals - 1], sign * (value - before))
-        for t in range(2 * REACH):
-            slopes[t] /= samples[t]
-        own = steepest = max(slopes[REACH - 1], slopes[REACH])
-        first, last, below, above = REACH - 1, REACH, slopes[REACH - 1], slopes[REACH]
-        while first > 0 and slopes[first - 1] > LEVELLED * own:
-            first -= 1
-            below, steepest = below + slopes[first], max(steepest, slopes[first])
-        while last < 2 * REACH - 1 and slopes[last + 1] > LEVELLED * own:
-            last += 1
-            above, steepest = above + slopes[last], max(steepest, slopes[last])
-        is_edge = first > 0 and last < 2 * REACH - 1 and own > LEAST_STEEPNESS * steepest > 0
-        # A patch of ground that borrows the edges of the objects around it is steep only there.
-        steep = 0
-        for slope in owns[:normals]:
-            steep += slope > own / 2
-        is_edge &= steep >= 2 / 3 * normals
-        blurs[index] = (below + above) / (ROOT_2_PI * steepest) if is_edge else math.nan
-        insides[index], outsides[index] = level + sign * above, level - sign * below
-    return blurs, insides, outsides
+    plane: Array, points: Complexes, fixed: Booleans, offsets: Integers, rows: Array, widest: int
+) -> None:
+    """Write each loop's `blur`, which is NaN if it is on no edge, and its `inside` and `outside`.
+
+    The profile is read in steps of 1 px, and then in doubled steps up to `widest` until it is an edge's.
+    """
+    scratch = np.empty((3, 2 * REACH))
+    for index in range(len(rows)):
+        row, own, step = rows[index], slice(offsets[index], offsets[index + 1]), 1
+        row["blur"] = math.nan
+        while step <= widest and row["blur"] != row["blur"]:
+            level, normals = _read_slopes(
+                plane, points[own], fixed[own], row["sign"], step, scratch
+            )
+            blur, below, above = _read_edge(scratch[0], scratch[2, :normals])
+            row["inside"], row["outside"] = level + row["sign"] * above, level - row["sign"] * below
+            row["blur"], step = step * blur, 2 * step

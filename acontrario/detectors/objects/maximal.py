@@ -4,34 +4,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._compute.arrays import (
-    Array,
-    Booleans,
-    Complexes,
-    Floats,
-    Integers,
-    as_complex,
-    as_pairs,
-    offsets_of,
-)
+from ..._compute.arrays import Array, Booleans, Complexes, Floats, Integers, offsets_of
 from ..._compute.jit import integer, kernel, subkernel, unsigned
-from ..._compute.threads import curve_chunks
-from ...image.pyramid import Octave
-from ...results.curves import Curves
-from ...results.joining import concatenate
-from ...topographic_map.loops import draw_loops
+from ..._compute.threads import curve_chunks, join_rows, map_chunks
+from ...topographic_map.loops import LOOP, draw_loops
 from .edges import chord_at, inward, measure_edges, scaled
-from .null_model import NullModel, usual_gradient
+from .null_model import Plane, usual_gradient
+from .outlines import OUTLINE, REGION, Outlines, join
 
 LEAST_SHARED = 0.25  # of the shorter of two loops, for them to be rivals
 MOST_CLAIM = 3.0  # times the merit of the stretch that it shares: a bright speck hides no outline
-SPECK = (
-    13  # points: a loop with no more may be only the blur of a smaller rival, which counts whole
-)
+SPECK = 13  # points: a loop with no more may be only the blur of a smaller rival
 WHOLLY_SHARED = 0.75  # of a smaller rival, for all of its merit to count
 # Merit grows with this power of the scale, or the wiggles that noise makes would favour the finest line.
 COARSE_BONUS = 0.1
-EVERY_WAY = 8  # the bearing of a finer loop that fits in one pixel of this octave
+EVERY_WAY = 8  # the bearing of a loop of another channel, or that fits in one pixel of this plane
 STEP = 0.7  # px along a normal, so that no diagonal line is stepped over
 
 
@@ -40,13 +27,10 @@ class _Contest(NamedTuple):
 
     holders: Array  # for each pixel, 1 + the loop last drawn through it
     uphill: Array  # and the direction of its gradient, as `_bearing` gives it
+    rows: Array
     standing: Booleans
     victors: Integers  # a loop that each has lost to, or -1
-    signs: Floats
-    merits: Floats
-    areas: Floats
-    lengths: Floats
-    shared: Floats  # scratch: the length that each has in common with the challenger
+    shared: Floats  # scratch: the share of the challenger that runs beside each
     rivals: Integers
 
 
@@ -65,151 +49,147 @@ def _pixel(contest: _Contest, point: complex) -> tuple[int, int]:
     return unsigned(min(max(y, 0), height - 1)), unsigned(min(max(x, 0), width - 1))
 
 
+@subkernel
+def _hold(contest: _Contest, own: int, loop: Complexes, fixed: Booleans, every_way: bool) -> None:
+    contest.standing[own], sign = True, contest.rows[own]["sign"]
+    for k in range(len(loop) - 1):
+        if not fixed[k]:
+            pixel, chord = _pixel(contest, loop[k]), chord_at(loop, k, 2)
+            bearing = _bearing(complex(-sign * chord.imag, sign * chord.real))
+            contest.holders[pixel] = own + 1
+            contest.uphill[pixel] = EVERY_WAY if every_way else bearing
+
+
+@subkernel
+def _meet(contest: _Contest, sign: int, loop: Complexes, fixed: Booleans, reach: float) -> int:
+    """List the loops that run beside this one, within its reach. Returns their number."""
+    stride, seen, count = 1 + min(len(loop) // 24, 3), 0, 0
+    for k in range(len(loop) - 1):
+        seen += not fixed[k]
+    for k in range(0, len(loop) - 1, stride):
+        normal = inward(loop, k, 2)
+        bearing, last = _bearing(scaled(normal, sign)), -1
+        for side in (STEP, -STEP):
+            for t in range(0 if fixed[k] else int(reach / STEP) + 1):
+                pixel = _pixel(contest, loop[k] + scaled(normal, t * side))
+                holder = contest.holders[pixel] - 1
+                if holder < 0 or holder == last or not contest.standing[holder]:
+                    continue
+                turn = (contest.uphill[pixel] - bearing) & 7
+                if 2 <= turn <= 6 and contest.uphill[pixel] != EVERY_WAY:
+                    break  # another edge, which hides what is behind it
+                contest.rivals[count], last = holder, holder
+                count += contest.shared[holder] == 0
+                contest.shared[holder] += stride / seen
+    return count
+
+
+@subkernel
+def _weigh(contest: _Contest, own: int, met: int) -> tuple[int, float, float]:
+    """Keep the rivals among the loops met. Returns their number, their claim, and what it borrows.
+
+    A broken ring runs around its hole too, and must not count that against the whole ring.
+    """
+    row, count, against, borrowed, in_regions = contest.rows[own], 0, 0.0, 0.0, 0.0
+    for index in contest.rivals[:met]:
+        rival, shared = contest.rows[index], contest.shared[index]
+        contest.shared[index], zoom = 0, rival["scale"] / row["scale"]
+        length, claim = zoom * rival["length"] / row["length"], rival["merit"]
+        if rival["channel"] == REGION:
+            in_regions += shared
+        elif shared >= LEAST_SHARED * min(length, 1.0):
+            part = shared / length / WHOLLY_SHARED
+            if zoom**2 * rival["area"] <= row["area"] and row["points"] > SPECK:
+                claim = min(claim * min(part, 1.0), MOST_CLAIM * shared * row["merit"])
+            if part > 1 and rival["sign"] != row["sign"] and rival["channel"] == row["channel"]:
+                borrowed += rival["merit"]
+            contest.rivals[count], count, against = index, count + 1, against + claim
+    return count, np.inf if in_regions >= LEAST_SHARED else against, borrowed
+
+
+@kernel
+def _hold_all(
+    contest: _Contest, points: Complexes, fixed: Booleans, offsets: Integers, channel: int
+) -> None:
+    for own in range(len(offsets) - 1):
+        loop = points[offsets[own] : offsets[own + 1]]
+        every_way = abs(loop[0] - loop[len(loop) // 2]) < 1
+        every_way |= contest.rows[own]["channel"] != channel
+        _hold(contest, own, loop, fixed[offsets[own] :], every_way)
+
+
 @kernel
 def _challenge(
     contest: _Contest,
     numbers: Integers,
+    eligible: Booleans,
     points: Complexes,
     fixed: Booleans,
     offsets: Integers,
-    signs: Floats,
-    reaches: Floats,
 ) -> None:
-    """Let each loop replace the loops on its edge, if its merit is more than theirs together.
-
-    It looks for them within its reach. With a reach of 0 it is only drawn, and with NaN it is left out.
-    """
-    for index in range(len(signs)):
-        if reaches[index] != reaches[index]:
+    """Let each eligible loop replace the loops on its edge, if its merit is more than theirs together."""
+    for index, own in enumerate(numbers):
+        if not eligible[index]:
             continue
-        loop, own, count = points[offsets[index] : offsets[index + 1]], numbers[index], 0
-        on_rim, stride = fixed[offsets[index] :], 1 + min(len(loop) // 24, 3)
-        seen = 0
-        for k in range(len(loop) - 1):
-            seen += not on_rim[k]
-        for k in range(0, len(loop) - 1 if reaches[index] else 0, stride):
-            normal = inward(loop, k, 2)
-            bearing, last = _bearing(signs[index] * normal), -1
-            for side in (STEP, -STEP):
-                for t in range(0 if on_rim[k] else int(reaches[index] / STEP) + 1):
-                    pixel = _pixel(contest, loop[k] + scaled(normal, t * side))
-                    holder = contest.holders[pixel] - 1
-                    if holder < 0 or holder == last or not contest.standing[holder]:
-                        continue
-                    turn = (contest.uphill[pixel] - bearing) & 7
-                    if 2 <= turn <= 6 and contest.uphill[pixel] != EVERY_WAY:
-                        break  # another edge, which hides what is behind it
-                    contest.rivals[count], last = holder, holder
-                    count += contest.shared[holder] == 0
-                    contest.shared[holder] += stride / seen
-        against, borrowed, kept = 0.0, 0.0, 0
-        for rival in contest.rivals[:count]:
-            shorter = min(contest.lengths[rival] / contest.lengths[own], 1.0)
-            if contest.shared[rival] >= LEAST_SHARED * shorter:
-                contest.rivals[kept] = rival
-                share = contest.shared[rival] * contest.lengths[own] / contest.lengths[rival]
-                claim = contest.merits[rival]
-                if contest.areas[rival] <= contest.areas[own] and len(loop) > SPECK:
-                    most = MOST_CLAIM * contest.shared[rival] * contest.merits[own]
-                    claim = min(claim * min(share / WHOLLY_SHARED, 1.0), most)
-                against, kept = against + claim, kept + 1
-                if share > WHOLLY_SHARED and contest.signs[rival] != signs[index]:
-                    borrowed += contest.merits[rival]
-            contest.shared[rival] = 0
-        if contest.merits[own] > against:
-            # A broken ring runs around its hole too, which is no reason to prefer it to the whole ring.
-            contest.standing[own] = True
-            contest.merits[own] -= borrowed
-            for rival in contest.rivals[:kept]:
+        row, loop = contest.rows[own], points[offsets[index] : offsets[index + 1]]
+        met = _meet(contest, row["sign"], loop, fixed[offsets[index] :], 1 + 2 * row["blur"])
+        count, against, borrowed = _weigh(contest, own, met)
+        if row["merit"] > against:
+            row["merit"] -= borrowed
+            for rival in contest.rivals[:count]:
                 contest.standing[rival], contest.victors[rival] = False, own
-            is_point = abs(loop[0] - loop[len(loop) // 2]) < 1
-            for k in range(len(loop) - 1):
-                if not on_rim[k]:
-                    pixel = _pixel(contest, loop[k])
-                    contest.holders[pixel] = own + 1
-                    chord, sign = chord_at(loop, k, 2), signs[index]
-                    bearing = _bearing(complex(-sign * chord.imag, sign * chord.real))
-                    contest.uphill[pixel] = (
-                        EVERY_WAY if is_point and not reaches[index] else bearing
-                    )
-        elif kept:
+            _hold(contest, own, loop, fixed[offsets[index] :], False)
+        elif count:
             contest.victors[own] = contest.rivals[0]
 
 
-def to_octave(points: Floats, scale: int) -> Complexes:
-    return (as_complex(points) - (scale - 1) * (0.5 + 0.5j)) * (1 / scale)
-
-
-def add_octave(finer: Curves | None, octave: Octave, null: NullModel, loops: Array) -> Curves:
-    """The outlines that stand once an octave's loops have challenged those of the finer ones."""
-    if finer is not None and not len(loops):
-        return finer
-    scale, held = octave.scale, len(finer or ())
-    lengths, signs = loops["length"].astype(float), loops["sign"].astype(float)
+def _rows_for(loops: Array, plane: Plane, number: int) -> Array:
+    rows, lengths = np.zeros(len(loops), OUTLINE), loops["length"].astype(float)
+    rows[list(LOOP.names or ())] = loops
+    rows["plane"], rows["scale"], rows["channel"] = number, plane.scale, plane.channel
+    rows["log_nfa"] = plane.log_nfa(loops)
     # Merit is the flux that noise cannot explain. Of the two sides of a line that ends on the rim,
     # the one that needs less of the rim has more.
-    merits = (
-        (loops["flux"] - usual_gradient(null.deviation) * lengths)
-        * lengths
-        / (lengths + loops["rim"] / 4)
-    )
-    merits *= scale**COARSE_BONUS
-    total = held + len(loops)
-    contest = _Contest(
-        np.zeros(octave.plane.shape, np.int32),
-        np.zeros(octave.plane.shape, np.int8),
-        np.zeros(total, bool),
-        np.full(total, -1),
-        np.append(finer.signs if finer else [], signs),
-        np.append(finer.merits if finer else [], merits),
-        np.append(finer.enclosed if finer else [], scale**2 * loops["area"]),
-        np.append(finer.seen if finer else [], scale * lengths),
-        np.zeros(total),
-        np.empty(total + 1, np.int64),
-    )
-    if finer:
-        outlines = to_octave(finer.points, scale), finer.fixed, np.array(finer.offsets)
-        _challenge(contest, np.arange(held), *outlines, finer.signs, np.zeros(held))
-    edges = np.empty((3, len(loops)))
+    excess = loops["flux"] - usual_gradient(plane.deviation) * lengths
+    rows["merit"] = excess * lengths / (lengths + loops["rim"] / 4) * plane.scale**COARSE_BONUS
+    return rows
+
+
+def add_plane(
+    held: Outlines, planes: list[Plane], number: int, loops: Array, widest: int, workers: int
+) -> Outlines:
+    """The outlines that stand once the loops of one plane have challenged those held so far."""
+    plane, first, total = planes[number], len(held.rows), len(held.rows) + len(loops)
+    if not len(loops):
+        return held
+    rows = join_rows([held.rows, _rows_for(loops, plane, number)])
+    canvases = np.zeros(plane.values.shape, np.int32), np.zeros(plane.values.shape, np.int8)
+    standing, victors = np.zeros(total, bool), np.full(total, -1)
+    contest = _Contest(*canvases, rows, standing, victors, np.zeros(total), np.full(total + 1, 0))
+    _hold_all(contest, plane.from_image(held.points), held.fixed, held.offsets, plane.channel)
 
     def challenge(chosen: Integers) -> None:
-        for start, stop in curve_chunks(offsets_of(loops["points"][chosen]), 1):
+        def prepare(start: int, stop: int) -> tuple[Array, ...]:
             some = chosen[start:stop]
-            own = loops.take(some)
-            drawn = *draw_loops(octave.plane, own), offsets_of(own["points"]), signs[some]
-            edges[:, some] = blurs, _, _ = measure_edges(octave.plane, *drawn)
-            reaches = np.where(null.stand_out(own, blurs), 1 + 2 * blurs, np.nan)
-            _challenge(contest, held + some, *drawn, reaches)
+            own = rows.take(some)
+            drawn = *draw_loops(plane.values, loops.take(some - first)), offsets_of(own["points"])
+            measure_edges(plane.values, *drawn, own, widest)
+            rows.put(some, own)
+            return some, plane.stand_out(own, own["blur"]) & (own["blur"] > 0), *drawn
 
-    challenge(np.arange(len(loops)))
+        chunks = curve_chunks(offsets_of(rows["points"][chosen]), 1)
+        for k in range(0, len(chunks), 4 * workers):  # a few at a time, to hold few points
+            for prepared in map_chunks(prepare, chunks[k : k + 4 * workers], workers):
+                _challenge(contest, *prepared)
+
+    challenge(np.arange(first, total))
     # A broken ring replaces its hole, and is then replaced by the whole ring: the hole tries again.
-    victors = contest.victors[held:]
-    fallen = np.flatnonzero((victors >= 0) & ~contest.standing[victors])
-    if len(fallen := fallen[signs[fallen] != contest.signs[victors[fallen]]]):
-        challenge(fallen)
-
-    won = np.flatnonzero(contest.standing[held:])
-    if finer and not len(won) and contest.standing[:held].all():
-        return finer
-    loops, lengths = loops.take(won), lengths[won]
-    points, fixed = draw_loops(octave.plane, loops)
-    winners = Curves(
-        octave.to_image(as_pairs(points)),
-        offsets_of(loops["points"]),
-        point_columns={"fixed": fixed},
-        scales=np.full(len(won), scale),
-        signs=signs[won],
-        is_cut=loops["rim"] > 0,
-        levels=loops["level"],
-        merits=contest.merits[held + won],
-        enclosed=contest.areas[held + won],
-        seen=scale * lengths,
-        gradients=loops["flux"] / lengths,
-        deviations=np.full(len(won), null.deviation),
-        log_nfa=null.log_tails(loops),
-        blurs=edges[0, won],
-        insides=edges[1, won],
-        outsides=edges[2, won],
-        copy=False,
-    )
-    return concatenate([finer[contest.standing[:held]], winners]) if finer else winners
+    fallen = (victors >= 0) & ~standing[victors] & (rows["sign"] != rows["sign"][victors])
+    if fallen[first:].any():
+        challenge(first + np.flatnonzero(fallen[first:]))
+    won = standing[first:]
+    if not won.any():
+        return held.where(standing[:first])
+    points, fixed = draw_loops(plane.values, loops.compress(won))
+    winners = Outlines(rows[first:].compress(won), plane.to_image(points), fixed)
+    return join(held.where(standing[:first]), winners)

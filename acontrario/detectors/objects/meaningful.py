@@ -8,12 +8,11 @@ from ..._compute.arrays import Array, Floats, Integers
 from ..._compute.jit import kernel
 from ..._compute.threads import row_chunks
 from ...topographic_map.loops import measure_loops
-from .null_model import NullModel, usual_gradient
+from .null_model import Plane, usual_gradient
 
 FAINTEST_STRETCH = 1 / 8  # of the rise at its seed: a line that stays fainter has left that edge
 LEVEL_STEP = 0.8  # of the rise at a seed, at most
 GROUND = 0.85  # a side of a level with this share of the pixels is no object, if it meets the rim
-LEAST_DEPTH = 2.0  # px from the rim, on average: a scan or a sensor often has a thinner fringe
 LEAST_SHARE_SEEN = 0.2  # of an outline, if the rest runs along the border or missing pixels
 
 
@@ -97,17 +96,18 @@ def _closed_lines(plane: Array, usual: float, sign: int, widest: float) -> Array
     return loops
 
 
-def meaningful_loops(plane: Array, null: NullModel, sign: int, widest: float) -> Array:
+def meaningful_loops(plane: Plane, sign: int, widest: float) -> Array:
     """The meaningful loops, from the smallest to the largest.
 
     `sign` is 1 or -1 if loops that meet the rim may only be bright or only dark, and else 0.
     """
-    usual = float(usual_gradient(null.deviation))
-    loops = _closed_lines(plane, usual, sign, widest)
+    usual = float(usual_gradient(plane.deviation))
+    loops = _closed_lines(plane.values, usual, sign, widest)
     lengths, rims = loops["length"], loops["rim"]
     # What has half of the image's border is the ground.
-    seen = (lengths > LEAST_SHARE_SEEN * (lengths + rims)) & (rims < sum(plane.shape))
-    sized = loops["area"] > LEAST_DEPTH * rims
-    loops = loops.compress(seen & sized & (loops["flux"] > usual * lengths))
-    loops = loops.compress((null.log_tails(loops) <= null.log_limit) & null.stand_out(loops, 0.0))
+    seen = (lengths > LEAST_SHARE_SEEN * (lengths + rims)) & (rims < sum(plane.values.shape))
+    loops = loops.compress(seen & (loops["area"] > 0) & (loops["flux"] > usual * lengths))
+    loops = loops.compress(
+        (plane.log_nfa(loops) <= plane.log_epsilon) & plane.stand_out(loops, 0.0)
+    )
     return loops.take(np.argsort(loops["area"], kind="stable"))

@@ -2,118 +2,116 @@
 
 import numpy as np
 
-from ..._compute.arrays import Array, Floats, Integers, as_complex, offsets_of
-from ...geometry.polygons import Spans, fill, spans_of
-from ...image.pyramid import Octave
-from ...results.curves import Curves
-from .null_model import (
-    LEAST_SPACING,
-    RAYLEIGH_MEAN,
-    RAYLEIGH_MEDIAN,
-    gradient_norms,
-    log_tail,
-    texture_samples,
-)
+from ..._compute.arrays import Array, Booleans, Floats, Integers, offsets_of
+from ...geometry.polygons import Spans
+from ...image.checking import REC_601, CheckedImage
+from .null_model import RAYLEIGH_MEDIAN, Plane, gradient_norms, log_tail, texture_samples
+from .outlines import FEWEST_POINTS, REGION, Outlines
 
-FEWEST_POINTS = 7  # of a loop around two pixels: one pixel alone may be a fault of the sensor
 TEXTURE_SAMPLES = 128
-RELIEF = 3.0  # the edges of a relief keep their strength over this many of their widths
-LEAST_WITHIN = 0.9  # of an outline's pixels, for the one that has most of them to be its parent
-BLOCK = 8  # px: JPEG keeps the noise of some such blocks, and flattens the others
-MOST_UNEVEN = 2.0  # times the image's noise: more than that around a speck is other objects
-RING = np.exp(2j * np.pi * np.arange(32) / 32)
+COLOUR_SAMPLES = 9
+LEAST_DEPTH = 2.0  # fitted: px from the rim, on average. A scan often has a thinner fringe
+RELIEF = 3.0  # fitted: the edges of a relief keep their strength over this many of their widths
+LEAST_WITHIN = 0.9  # fitted: of an outline's pixels, for the one around them to be its parent
+CLEAR_HOLE = 2 / 3  # fitted: of its object's contrast and slope, for a hole to need no other test
 
 
-def inclusion_tree(
-    outlines: Curves, shape: tuple[int, int]
-) -> tuple[Spans, Array, Integers, Floats]:
-    """The outlines' pixels, then what `fill` gives."""
-    spans = spans_of(as_complex(outlines.points), outlines.offsets, shape)
-    return spans, *fill(spans, outlines.areas, shape)
+def _side_colours(outlines: Outlines, image: Array) -> Floats:
+    """The median RGB inside and outside each outline, just beyond its edge."""
+    rows, starts = outlines.rows, outlines.offsets[:-1, None]
+    sizes = rows["points"][:, None] - 1
+    along = sizes * np.arange(COLOUR_SAMPLES) // COLOUR_SAMPLES
+    before, at, after = (outlines.points[starts + (along + k) % sizes] for k in (-2, 0, 2))
+    reach = (rows["scale"] * (0.5 + 2 * rows["blur"]) + (rows["channel"] == REGION))[:, None]
+    sides = at + np.multiply.outer([1, -1], reach * np.exp(1j * np.angle(1j * (after - before))))
+    y, x = (np.rint(a).astype(int) for a in (sides.imag, sides.real))
+    colours = image[y.clip(0, len(image) - 1), x.clip(0, image.shape[1] - 1)].astype(float)
+    colours[1, outlines.fixed[starts + along]] = np.nan
+    middles = np.count_nonzero(colours == colours, axis=2, keepdims=True) // 2  # NaN is sorted last
+    return np.take_along_axis(np.sort(colours, axis=2), middles, axis=2)[:, :, 0]
 
 
-def _textures(pyramid: list[Octave], spans: Spans, parents: Integers, scales: Integers) -> Floats:
-    """The deviation of the gradient inside each of these outlines, at each of these scales."""
-    before, deviations = offsets_of(spans.stops - spans.starts), np.zeros(len(parents))
-    for octave in pyramid:
-        if not (here := scales == octave.scale).any():
-            continue
+def _holes(
+    inner: Array, outer: Array, colours: Floats | None, sign: int, exact: bool
+) -> tuple[Booleans, Booleans]:
+    """Whether outlines show the ground of the objects around them again, and whether clearly so.
+
+    `colours` has the inside of each, then the inside and the outside of its object.
+    """
+    # How far its inside is from that ground, as a share of the object's contrast.
+    short = (inner["inside"] - outer["outside"]) / (outer["inside"] - outer["outside"])
+    widths = 2 * inner["scale"] * inner["area"] / (inner["length"] + inner["rim"])
+    # Given a polarity, what is beyond the ground is no object of its own.
+    short = np.maximum(short, 0) if sign and not exact else abs(short)
+    short[inner["sign"] * outer["sign"] > 0] = np.inf
+    if colours is not None:
+        apart = np.linalg.norm(colours[:2] - colours[2], axis=2)
+        in_colour = (inner["channel"] > 0) | (outer["channel"] > 0)
+        # Colour is recorded less finely, so it says nothing of a narrow outline in grey.
+        short = np.where(in_colour | (widths > 4) & (not sign), apart[0] / apart[1], short)
+    # Blur keeps a slit from showing the ground in full, but a label is either the ground's or not.
+    limits = np.where(widths < 2 * inner["scale"], 0.75, np.where(exact & (widths > 4), 0.02, 0.5))
+    slopes = [each["flux"] / each["length"] / each["scale"] for each in (inner, outer)]
+    return short < limits, (short < 1 - CLEAR_HOLE) & (slopes[0] > CLEAR_HOLE * slopes[1])
+
+
+def _texture_tails(
+    rows: Array, parents: Integers, spans: Spans, planes: list[Plane], width: int
+) -> Floats:
+    """The tails of outlines, if the median gradient inside their parents were that of noise."""
+    before, deviations = offsets_of(spans.stops - spans.starts), np.zeros(len(rows))
+    shares = (np.arange(TEXTURE_SAMPLES) + 0.5) / TEXTURE_SAMPLES
+    for number in np.unique(rows["plane"]):
+        plane, here = planes[number], rows["plane"] == number
         distinct, back = np.unique(parents[here], return_inverse=True)
         first, last = (before[spans.offsets[distinct + k], None] for k in (0, 1))
-        ranks = first + (last - first) * np.arange(1, 2 * TEXTURE_SAMPLES, 2) // (
-            2 * TEXTURE_SAMPLES
-        )
+        ranks = first + ((last - first) * shares).astype(int)
         span = np.searchsorted(before, ranks, side="right") - 1
-        pixels = np.divmod(spans.starts[span] + ranks - before[span], pyramid[0].plane.shape[1])
-        norms = gradient_norms(octave.plane, *(axis // octave.scale for axis in pixels))
-        deviations[here] = np.median(np.nan_to_num(norms), axis=1)[back]
-    return deviations / RAYLEIGH_MEDIAN
+        pixels = np.divmod(spans.starts[span] + ranks - before[span], width)
+        norms = gradient_norms(plane.values, *(axis // plane.scale for axis in pixels))
+        medians = np.sort(np.fmax(norms, 0))[back, TEXTURE_SAMPLES // 2]
+        deviations[here] = np.maximum(medians / RAYLEIGH_MEDIAN, plane.deviation)
+    return log_tail(rows, texture_samples(rows, RELIEF * rows["blur"]), deviations)
 
 
-def _local_tails(outlines: Curves, plane: Array) -> Floats:
-    """Their `log_nfa`, where those that fit in a block are also tested against the noise around them."""
-    small = np.flatnonzero((outlines.scales == 1) & (outlines.seen <= 4 * BLOCK))
-    log_nfa, lengths = outlines.log_nfa.copy(), outlines.seen[small]
-    radii = lengths / (2 * np.pi) + 1 + 2 * outlines.blurs[small]
-    starts = outlines.offsets[:-1]
-    centres = np.add.reduceat(as_complex(outlines.points), starts) / outlines.point_counts
-    ring = centres[small, None] + radii[:, None] * RING
-    norms = gradient_norms(plane, *(np.maximum(a, 0).astype(int) for a in (ring.imag, ring.real)))
-    overall = outlines.deviations[small]
-    local = np.minimum(np.nan_to_num(norms).mean(axis=1) / RAYLEIGH_MEAN, MOST_UNEVEN * overall)
-    tails = log_tail(outlines.gradients[small], lengths / LEAST_SPACING, np.maximum(local, overall))
-    log_nfa[small] = np.maximum(log_nfa[small], tails)
-    return log_nfa
-
-
-def nest(outlines: Curves, pyramid: list[Octave], sign: int, log_limit: float) -> Curves:
-    """The objects of this sign, or of both for 0, and their holes, with `parents` and `is_hole`.
+def nest(outlines: Outlines, planes: list[Plane], checked: CheckedImage, sign: int) -> Outlines:
+    """The objects of this sign, or of both for 0, and their holes, with `parent` and `is_hole`.
 
     The tree is read from its root. What lies in an object is a hole if it shows the object's ground
     again. Anything else there must be meaningful against the object's own texture.
     """
-    # Single pixels have been kept so far, so that their blur in coarser octaves would lose to them.
-    outlines = outlines[outlines.point_counts >= FEWEST_POINTS]
-    spans, _, around, shares = inclusion_tree(outlines, pyramid[0].plane.shape)
-    signs, count = outlines.signs, len(outlines)
+    # Single pixels and fringes have been kept so far, so that their blur would lose to them.
+    rows = outlines.rows
+    is_deep = rows["area"] * rows["scale"] > LEAST_DEPTH * planes[0].scale * rows["rim"]
+    outlines = outlines.where((rows["points"] >= FEWEST_POINTS) & is_deep)
+    rows, count, log_epsilon = outlines.rows, len(outlines.rows), planes[0].log_epsilon
+    spans, _, around, shares = outlines.inclusion_tree(checked.shape)
+    colours = _side_colours(outlines, checked.counts) if planes[-1].channel else None
+    if colours is not None:  # it is brighter or darker by its luminance, wherever it was found
+        tinted = rows["channel"] > 0
+        rows["inside"][tinted], rows["outside"][tinted] = colours[:, tinted] @ REC_601
+    wanted = (rows["sign"] != 0) & (np.where(rows["inside"] >= rows["outside"], 1, -1) != -sign)
     # These have a last item for the root, which is a hole in that it is no object.
     kept, is_hole, done = (np.arange(count + 1) == count for _ in range(3))
-    parents, log_nfa = np.full(count + 1, -1), _local_tails(outlines, pyramid[0].plane)
+    parents, log_nfa = np.full(count, -1), rows["log_nfa"]
     while len(ready := np.flatnonzero(~done[:-1] & done[around])):
-        done[ready] = True
+        done[ready], kept[ready] = True, wanted[ready] & (log_nfa[ready] <= log_epsilon)
         parents[ready] = np.where(kept[around[ready]], around[ready], parents[around[ready]])
-        kept[ready] = (signs[ready] != -sign) & (log_nfa[ready] <= log_limit)
-        inner = ready[~is_hole[parents[ready]]]
+        if not len(inner := ready[~is_hole[parents[ready]]]):
+            continue
         outer = parents[inner]
-        # How far its inside has gone back from the parent's inside to the parent's ground.
-        back = (outlines.insides[outer] - outlines.insides[inner]) / (
-            outlines.insides[outer] - outlines.outsides[outer]
-        )
-        opposed = signs[inner] != signs[outer]
-        # Blur keeps a slit under two pixels wide from showing the ground in full.
-        is_slit = outlines.areas[inner] < outlines.lengths[inner] * outlines.scales[inner]
-        is_hole[inner] = (
-            opposed & (back > np.where(is_slit, 0.25, 0.5)) & ((back < 1.5) | bool(sign))
-        )
+        sides = None if colours is None else np.array([colours[0, inner], *colours[:, outer]])
+        with np.errstate(all="ignore"):  # an object in colour may have no contrast in grey
+            is_hole[inner], clear = _holes(
+                rows.take(inner), rows.take(outer), sides, sign, checked.step > 1
+            )
         kept[inner] = (kept[inner] | is_hole[inner]) & (shares[inner] > LEAST_WITHIN)
-        # A thin stroke is all edge and no texture, so a hole about as steep as the stroke is not tested.
-        slopes = outlines.gradients[inner] / outlines.scales[inner] * outlines.scales[outer]
-        evident = is_hole[inner] & (back > 2 / 3) & (slopes > 2 / 3 * outlines.gradients[outer])
-        tested = inner[kept[inner] & ~evident]
-        scales = outlines.scales[tested]
-        texture = _textures(pyramid, spans, parents[tested], scales)
-        samples = texture_samples(
-            outlines.areas[tested] / scales**2,
-            outlines.seen[tested] / scales,
-            RELIEF * outlines.blurs[tested],
-        )
-        tails = log_tail(
-            outlines.gradients[tested], samples, np.maximum(texture, outlines.deviations[tested])
+        # A thin stroke is all edge and no texture, so its clear holes are not tested.
+        tested = inner[kept[inner] & ~(is_hole[inner] & clear)]
+        tails = planes[0].log_tests + _texture_tails(
+            rows.take(tested), parents[tested], spans, planes, checked.shape[1]
         )
         log_nfa[tested] = np.maximum(log_nfa[tested], tails)
-        kept[tested] = log_nfa[tested] <= log_limit
-    numbers = np.append(np.cumsum(kept[:-1]) - 1, -1)
-    kept = kept[:-1]
-    return outlines._replace(parents=numbers[parents[:-1]], is_hole=is_hole[:-1], log_nfa=log_nfa)[
-        kept
-    ]
+        kept[tested] = log_nfa[tested] <= log_epsilon
+    rows["parent"], rows["is_hole"] = np.cumsum(kept)[parents] - 1, is_hole[:-1]
+    return outlines.where(kept[:-1])

@@ -5,24 +5,25 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._compute.arrays import Array, Booleans, Floats, Integers
+from ..._compute.arrays import Array, Booleans, Complexes, Floats, Integers
 from ...image.noise import Noise
 from ...image.pyramid import Octave
 from ...image.quantization import ROUNDING
 from ...nfa.tails import LN_10
+from .edges import ROOT_2_PI
 
 # In Gaussian noise, the gradient's norm follows Rayleigh's law, but Maxwell's along level lines.
 RAYLEIGH_QUARTILE = math.sqrt(2 * math.log(4 / 3))
 RAYLEIGH_MEDIAN = math.sqrt(2 * math.log(2))
-RAYLEIGH_MEAN = math.sqrt(math.pi / 2)
 MAXWELL_MEAN = math.sqrt(8 / math.pi)
 ROUNDING_DEVIATION = 1 / math.sqrt(12)
 LEAST_SPACING = 3.0  # px between gradients that share no pixel, also along a diagonal
 MOST_SAMPLES_ACROSS = 64
-EVIDENT = 8  # times the usual gradient, from which a dot may be gentler than the edges around it
-BLURS_APART = math.sqrt(
-    2 * math.pi
-)  # between independent samples of a texture: the width of an edge
+BLOCK = 8  # px, the side of JPEG's blocks
+LARGEST_BLOCK_STEP = 20  # counts: the step of a block's mean at JPEG's quality 5
+BLOCKINESS = 1.5
+EVIDENT = 8.0  # fitted: times the usual gradient, from which a dot may be gentler than other edges
+GENTLEST = 1 / 3  # fitted: of the typical edge's gradient, for such a dot
 
 
 def gradient_norms(plane: Array, y: Integers, x: Integers) -> Array:
@@ -39,17 +40,34 @@ def usual_gradient(deviation: float | Floats) -> float | Floats:
     return MAXWELL_MEAN * deviation + ROUNDING
 
 
-def log_tail(gradients: Array, samples: Array, deviation: float | Floats) -> Floats:
-    """A bound on log10 of the chance that so many independent samples have this mean gradient."""
-    excess = np.maximum(gradients - usual_gradient(deviation), 0) / deviation
-    return np.asarray(-np.maximum(samples, 1) * excess**2 / (2 * LN_10), float)
+def log_tail(loops: Array, samples: Array, deviation: float | Floats) -> Floats:
+    """A bound on log10 of the chance that so many independent samples have their mean gradient."""
+    excess = np.maximum(loops["flux"] / loops["length"] - usual_gradient(deviation), 0) / deviation
+    return np.asarray(-np.maximum(samples, 1) * excess.astype(float) ** 2 / (2 * LN_10))
 
 
-def texture_samples(areas: Array, lengths: Array, blurs: Array | float) -> Array:
-    """The samples of a loop that are independent in a texture, where it may wind to and fro."""
-    return np.minimum(lengths, np.sqrt(4 * np.pi * areas)) / np.maximum(
-        BLURS_APART * blurs, LEAST_SPACING
-    )
+def texture_samples(loops: Array, blurs: Array | float) -> Array:
+    """The samples of loops, one edge's width apart. In a texture a loop may wind to and fro."""
+    lengths = np.minimum(loops["length"], np.sqrt(4 * np.pi * loops["area"]))
+    return lengths / np.maximum(ROOT_2_PI * blurs, LEAST_SPACING)
+
+
+def block_deviation(plane: Array) -> float:
+    """The deviation of the gradient across JPEG's blocks if they show, and else 0.
+
+    JPEG smooths the noise within most blocks, and leaves strong ripples in a few. But their errors are
+    independent, so its true size shows in the steps from one block to the next.
+    """
+    width = (plane.shape[1] - 1) // BLOCK * BLOCK
+    steps = abs(np.diff(plane[:: len(plane) // MOST_SAMPLES_ACROSS + 1, : width + 1]))
+    steps = np.where(steps <= LARGEST_BLOCK_STEP, steps, 0).reshape(len(steps), -1, BLOCK)
+    sums = steps.sum(axis=0)
+    phase = sums.sum(axis=0).argmax()
+    shows = sums[:, phase] > BLOCKINESS * np.median(sums, axis=1)
+    if 2 * np.count_nonzero(shows) < max(len(shows), BLOCK):
+        return 0.0
+    across = steps[..., phase]
+    return math.sqrt(np.sum(across**2) / max(2 * np.count_nonzero(across > 0.5), 1))
 
 
 def _deviation_of(noise: Noise) -> float:
@@ -58,48 +76,67 @@ def _deviation_of(noise: Noise) -> float:
     return max(noise.sigma * math.sqrt(1 - shared), ROUNDING_DEVIATION)
 
 
-class NullModel(NamedTuple):
-    """In one plane's counts and pixels."""
+class Plane(NamedTuple):
+    """One octave of one channel, with its null model in its own counts and pixels."""
 
+    values: Array
+    scale: int
+    channel: int
     deviation: float  # of each component of the noise's gradient
     spacing: float  # of independent samples of the noise along a line
     gradients: Floats  # a sorted sample of the picture's
     typical: float  # the gradient of its edges: the steeper ones have half of the squares' sum
-    log_limit: float  # log10 of ε over the number of tests
+    log_epsilon: float
+    log_tests: float  # in all the planes
 
     @classmethod
-    def of(cls, plane: Array, octaves: list[Octave], log_limit: float) -> "NullModel":
-        """The model of a plane that is the last of these octaves, less any shading."""
+    def of(
+        cls, values: Array, octaves: list[Octave], channel: int, blocks: float, *logs: float
+    ) -> "Plane":
+        """`values` is the last of these octaves, less any shading. `blocks` is for the first."""
         y, x = (
-            np.rint(np.linspace(0, size - 2, min(size - 1, MOST_SAMPLES_ACROSS))).astype(int)
-            for size in plane.shape
+            np.arange(min(size - 1, MOST_SAMPLES_ACROSS))
+            * (size - 2)
+            // max(min(size - 2, MOST_SAMPLES_ACROSS - 1), 1)
+            for size in values.shape
         )
-        gradients = np.sort(gradient_norms(plane, y[:, None], x), axis=None)
+        gradients = np.sort(gradient_norms(values, y[:, None], x), axis=None)
         gradients = np.append(0, gradients[gradients == gradients])
-        energies = np.cumsum(gradients**2)
+        energies, last = np.cumsum(gradients**2), octaves[-1]
         # Objects can fill a coarse octave and pass for noise, and rounding hides the blur of a fine
         # one. So the gentlest gradients have the last word, within what the octaves' noise allows.
-        last = octaves[-1]
         least = min(_deviation_of(each.noise) * each.scale / last.scale for each in octaves)
         # Edges that fill a small drawing pass for noise too, but leave most of it flat.
         least = min(least, (gradients[len(gradients) // 2] + 1) / RAYLEIGH_MEDIAN)
         deviation = max(gradients[len(gradients) // 4] / RAYLEIGH_QUARTILE, least)
+        deviation = min(deviation, 2 * _deviation_of(last.noise))
+        blocks *= octaves[0].scale / last.scale
         return cls(
-            float(min(max(deviation, ROUNDING_DEVIATION), 2 * _deviation_of(last.noise))),
+            *(values, last.scale, channel),
+            float(max(deviation, blocks, ROUNDING_DEVIATION)),
             max(last.noise.spacing, LEAST_SPACING),
             gradients,
             float(gradients[np.searchsorted(energies, energies[-1] / 2)]),
-            log_limit,
+            *logs,
         )
 
-    def log_tails(self, loops: Array) -> Floats:
-        lengths = loops["length"]
-        return log_tail(loops["flux"] / lengths, lengths / self.spacing, self.deviation)
+    def to_image(self, points: Complexes) -> Complexes:
+        return points * self.scale + (self.scale - 1) * (0.5 + 0.5j)
+
+    def from_image(self, points: Complexes) -> Complexes:
+        return (points - (self.scale - 1) * (0.5 + 0.5j)) * (1 / self.scale)
+
+    def log_nfa(self, loops: Array) -> Floats:
+        return self.log_tests + log_tail(loops, loops["length"] / self.spacing, self.deviation)
 
     def stand_out(self, loops: Array, blurs: Array | float) -> Booleans:
         """Whether loops are meaningful among the picture's own gradients, or as steep as its edges."""
         gradients = loops["flux"] / loops["length"]
         shares = 1 - np.searchsorted(self.gradients, gradients) / (len(self.gradients) + 1)
-        tails = texture_samples(loops["area"], loops["length"], blurs) * np.log10(shares)
-        evident = min(max(EVIDENT * usual_gradient(self.deviation), self.typical / 3), self.typical)
-        return np.asarray((tails <= self.log_limit) | (gradients >= evident))
+        # A line could have been at any pixel of this plane, but a cut one only along its border.
+        places = np.where(loops["rim"] > 0, 2 * sum(self.values.shape), self.values.size)
+        rare = (
+            texture_samples(loops, blurs) * np.log10(shares) + np.log10(places) <= self.log_epsilon
+        )
+        evident = max(EVIDENT * usual_gradient(self.deviation), GENTLEST * self.typical)
+        return np.asarray(rare | (gradients >= min(evident, self.typical)))

@@ -10,18 +10,16 @@ from ..._compute.arrays import (
     Complexes,
     Floats,
     Integers,
-    as_complex,
-    as_pairs,
     cyclic_ranges,
-    offsets_of,
     owners_of,
 )
 from ..._compute.jit import kernel, subkernel
+from ..._compute.threads import curve_chunks, map_chunks
 from ...geometry.crossings import crossed_points
 from ...image.profiles import interpolate
-from ...image.pyramid import Octave
-from ...results.curves import Curves
 from .edges import ROOT_2_PI, inward, scaled
+from .null_model import Plane
+from .outlines import REGION, Outlines
 
 STRETCH = 64  # points of a loop that share one measure of the two sides
 NORMALS = 10  # on which they are measured
@@ -130,26 +128,25 @@ def _smooth(loop: Complexes, steps: Floats, sigma: float, smoothed: Complexes) -
 @kernel
 def _place(
     plane: Array,
-    scale: int,
+    deviation: float,
     chosen: Integers,
+    rows: Array,
     points: Complexes,
     fixed: Booleans,
     offsets: Integers,
-    signs: Floats,
-    jitters: Floats,
-    blurs: Floats,
 ) -> None:
     """Correct the chosen loops and their blurs in place."""
-    origin = (scale - 1) * (0.5 + 0.5j)
     for index in chosen:
         own, held = points[offsets[index] : offsets[index + 1]], fixed[offsets[index] :]
+        row, scale = rows[index], rows[index]["scale"]
+        origin, jitter = (scale - 1) * (0.5 + 0.5j), deviation * row["length"] / row["flux"]
         size = len(own) - 1
         line, middle = np.empty(size + 1, np.complex128), np.empty(size + 1, np.complex128)
         once, twice, steps = np.empty_like(line), np.empty_like(line), np.empty(size)
         for k in range(size + 1):
             line[k] = (own[k] - origin) * (1 / scale)
         blur = _move_to_middle(
-            plane, line, held, signs[index], max(blurs[index], LEAST_BLUR), middle
+            plane, line, held, float(row["sign"]), max(row["blur"], LEAST_BLUR), middle
         )
         length = 0.0
         for k in range(size):
@@ -157,7 +154,7 @@ def _place(
             steps[k] = math.sqrt(step.real**2 + step.imag**2)
             length += steps[k]
         radius = length / (2 * math.pi)
-        sigma = min(blur + JITTERS * jitters[index], radius / 2) + 1e-9
+        sigma = min(blur + JITTERS * jitter, radius / 2) + 1e-9
         _smooth(middle, steps, sigma, once)
         _smooth(once, steps, sigma, twice)
         # Blur leaves a circle of radius r at √(r² - σ²), and each smoothing shrinks it by a known
@@ -171,38 +168,45 @@ def _place(
         own[size] = own[0]
         # Halving adds a variance of 3/4 of the finer pixel squared, so (scale² - 1) / 4 in all.
         variance = (blur**2 - INTERPOLATION) * scale**2 - (scale**2 - 1) / 4
-        blurs[index] = math.sqrt(max(variance, 0.0))
+        row["blur"] = math.sqrt(max(variance, 0.0))
 
 
-def place_outlines(outlines: Curves, pyramid: list[Octave]) -> Curves:
-    """The outlines without the bias of their level and of blur, with their `blurs` in the image's pixels.
-
-    Where that would make outlines cross, they stay on their level lines. Those can still cross if
-    they are of different octaves, and the coarser is then dropped.
-    """
-    lines, blurs = as_complex(outlines.points), outlines.blurs.copy()
-    points, jitters = lines.copy(), outlines.deviations / outlines.gradients
-    for octave in pyramid:
-        chosen = np.flatnonzero(outlines.scales == octave.scale)
-        loops = points, outlines.fixed, outlines.offsets, outlines.signs
-        _place(octave.plane, octave.scale, chosen, *loops, jitters, blurs)
-    shape = pyramid[0].plane.shape
-    for axis, size in zip((points.imag, points.real), shape, strict=True):
-        np.clip(axis, -0.5, size - 0.5, out=axis)
-    offsets, kept, reach = outlines.offsets, np.arange(len(outlines)), 0
-    while (crossed := crossed_points(points, offsets, shape)).any():
-        owners, scales = owners_of(offsets), outlines.scales[kept]
+def _uncross(placed: Outlines, lines: Complexes, shape: tuple[int, int]) -> Outlines:
+    """Put outlines back on their level lines where they cross. If those cross, drop the coarser."""
+    reach = 0
+    while (crossed := crossed_points(placed.points, placed.offsets, shape)).any():
+        points, offsets, rows = placed.points, placed.offsets, placed.rows
+        owners = owners_of(offsets)[crossed]
         if (points[crossed] != lines[crossed]).any():
             # A crossing can run along two close outlines, so each round goes further than the last.
-            bases, periods = offsets[owners[crossed]], np.diff(offsets)[owners[crossed]] - 1
+            bases, periods = offsets[owners], rows["points"][owners] - 1
             firsts = np.flatnonzero(crossed) - bases - reach
-            rows = cyclic_ranges(bases, firsts, np.minimum(2 * reach + 1, periods), periods)
-            points[rows], reach = lines[rows], min(2 * reach + 1, MOST_REACH)
+            near = cyclic_ranges(bases, firsts, np.minimum(2 * reach + 1, periods), periods)
+            points[near], reach = lines[near], min(2 * reach + 1, MOST_REACH)
             points[offsets[1:] - 1] = points[offsets[:-1]]
-            continue
-        culprits, sound = owners[crossed], np.ones(len(kept), bool)
-        sound[culprits[scales[culprits] == scales[culprits].max()]] = False
-        points, lines = points[sound[owners]], lines[sound[owners]]
-        offsets, kept = offsets_of(np.diff(offsets)[sound]), kept[sound]
-    outlines = outlines if len(kept) == len(outlines) else outlines[kept]
-    return outlines._replace(points=as_pairs(points), blurs=blurs[kept])
+        else:
+            ranks, sound = (
+                (rows["plane"] + (rows["channel"] != REGION))[owners],
+                np.ones(len(rows), bool),
+            )
+            sound[owners[ranks == ranks.max()]] = False
+            placed, lines = placed.where(sound), lines[np.repeat(sound, rows["points"])]
+    return placed
+
+
+def place_outlines(
+    lines: Outlines, planes: list[Plane], shape: tuple[int, int], workers: int
+) -> Outlines:
+    """The outlines without the bias of their level and of blur, with `blur` in the image's pixels."""
+    rows, points = lines.rows.copy(), lines.points.copy()
+    numbers = np.where(rows["channel"] == REGION, -1, rows["plane"])
+
+    def place(start: int, stop: int) -> None:
+        for number, plane in enumerate(planes):
+            chosen = start + np.flatnonzero(numbers[start:stop] == number)
+            _place(plane.values, plane.deviation, chosen, rows, points, lines.fixed, lines.offsets)
+
+    map_chunks(place, curve_chunks(lines.offsets, workers), workers)
+    for axis, size in zip((points.imag, points.real), shape, strict=True):
+        np.clip(axis, -0.5, size - 0.5, out=axis)
+    return _uncross(Outlines(rows, points, lines.fixed), lines.points, shape)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..._compute.arrays import Floats
+from ..._compute.arrays import Array, Floats, read_only
 from ...image.pyramid import Octave
 
 DEGREE = 4  # of the polynomial: enough for a lens's vignetting
@@ -44,15 +44,14 @@ def _fit_shading(octave: Octave, shape: tuple[int, ...]) -> Floats | None:
     return coefficients
 
 
-def without_shading(pyramid: list[Octave]) -> list[Octave]:
-    """The pyramid less its smooth shading, or the same one if it has none."""
-    shape, flattened = pyramid[0].plane.shape, []
-    coefficients = _fit_shading(pyramid[-1], shape)
+def without_shading(pyramid: list[Octave]) -> list[Array]:
+    """The planes of a pyramid, less any smooth shading."""
+    shape = tuple(pyramid[0].scale * size for size in pyramid[0].plane.shape)
+    coefficients, planes = _fit_shading(pyramid[-1], shape), []
     if coefficients is None:
-        return pyramid
+        return [octave.plane for octave in pyramid]
     for octave in pyramid:
         y, x = (_powers(octave, *sizes) for sizes in zip(octave.plane.shape, shape, strict=True))
         plane = (y @ -coefficients).astype(np.float32) @ x.T.astype(np.float32)
-        plane += octave.plane
-        flattened.append(Octave(plane, octave.valid_pixels, octave.scale))
-    return flattened
+        planes.append(read_only(np.add(plane, octave.plane, out=plane)))
+    return planes
