@@ -295,4 +295,5 @@ def test_a_bar_of_whole_pixels_has_the_contrast_of_its_ink(width, angle):
     lines = ac.ridges(np.where(is_ink, 40, 200))
     assert lines.contrasts == pytest.approx([160], rel=0.03)
     true_width = is_ink[:, 50:110].sum() / 60 * np.cos(angle)
-    assert np.median(lines.widths) == pytest.approx(true_width, abs=0.3)
+    # An edge may be anywhere between two diagonals of pixels, which are 0.7 apart.
+    assert np.median(lines.widths) == pytest.approx(true_width, abs=0.35)
