@@ -20,6 +20,10 @@ SAMPLE_SIZE = 1 << 14
 ROUNDING = 2.0  # the paper's Q, in counts: a step this small may come from rounding or compression
 LABEL_STEP = 32  # the counts between two successive labels, which puts them well over that
 LARGEST_SMALL_LABEL = 8
+JPEG_BLOCK, LARGEST_BLOCK_STEP = (
+    8,
+    10,
+)  # at quality 10, JPEG rounds the mean of a block to 10 counts
 
 
 class Scale(NamedTuple):
@@ -142,9 +146,19 @@ def find_scale(values: Floats, precision: float) -> Scale:
     return Scale(low, max(high - low, 1e-300) / 255, whole=False)
 
 
-def _count_steps(counts: Array, lines: int) -> list[int]:
-    """Along some rows and columns: all steps, the jumps, those between flat runs, and the small ones."""
-    totals = np.zeros(4, np.int64)
+class Steps(NamedTuple):
+    """How many pairs of neighbours there are of each kind."""
+
+    pairs: int
+    jumps: int  # they differ
+    alone: int  # jumps between flat runs
+    small: int  # jumps of at most Q
+    between_blocks: int  # larger ones that JPEG could have made, on its grid
+
+
+def _count_steps(counts: Array, lines: int) -> Steps:
+    """Along so many rows, and as many columns."""
+    totals = np.zeros(5, np.int64)
     for view in (counts, counts.swapaxes(0, 1)):
         stride = len(view) // lines + 1
         sample = view[stride // 2 :: stride].astype(np.float32)
@@ -153,15 +167,18 @@ def _count_steps(counts: Array, lines: int) -> list[int]:
         jumps = steps > 0
         alone = jumps[:, 1:-1] & ~jumps[:, 2:] & ~jumps[:, :-2]
         small = jumps & (steps <= ROUNDING)
-        totals += np.array([steps.size, *map(np.count_nonzero, (jumps, alone, small))])
-    return totals.tolist()
+        _, columns = np.nonzero((steps > ROUNDING) & (steps <= LARGEST_BLOCK_STEP))
+        on_grid = np.bincount(columns % JPEG_BLOCK, minlength=1).max()
+        on_grid *= 4 * on_grid > 3 * len(columns)  # fewer are there by chance
+        totals += np.array([steps.size, *map(np.count_nonzero, (jumps, alone, small)), on_grid])
+    return Steps(*totals.tolist())
 
 
 def holds_labels(counts: Array) -> bool:
     """Whether the small steps of whole counts are exact, as in a label image, and not from rounding.
 
     Such an image is made of flat regions. So is a rounded gradient, but nearly all of its steps are
-    the smallest. A few values from 0 upward are taken for labels in any case.
+    the smallest, or lie between JPEG's blocks. A few values from 0 upward are always labels.
     """
     if not counts.size:
         return False
@@ -170,10 +187,13 @@ def holds_labels(counts: Array) -> bool:
         low, high = np.fmin.reduce(counts, axis=None), np.fmax.reduce(counts, axis=None)
         if 0 <= low < high <= LARGEST_SMALL_LABEL:
             return True
-    steps, jumps, _, _ = _count_steps(counts, 3)  # a quick look rules out most photographs
-    if 2 * jumps > steps:
+    steps = _count_steps(counts, 3)  # a quick look rules out most photographs
+    if 2 * steps.jumps > steps.pairs:
         return False
-    _, jumps, alone, small = _count_steps(counts, 64)
-    if 4 * alone < 3 * jumps or 3 * small > 2 * jumps:
+    steps = _count_steps(counts, 64)
+    if (
+        4 * steps.alone < 3 * steps.jumps
+        or 3 * (steps.small + steps.between_blocks) > 2 * steps.jumps
+    ):
         return False
-    return _count_steps(counts, max(counts.shape) + 1)[3] > 0
+    return _count_steps(counts, max(counts.shape) + 1).small > 0
