@@ -3,7 +3,7 @@
 python benchmarks/noise_constants.py
 """
 
-from unittest import mock
+from collections.abc import Iterator
 
 import numpy as np
 from scipy import ndimage
@@ -30,13 +30,22 @@ def planes_of(image: Array, octaves: int, rounding: float) -> list[scales.Plane]
     return scales.list_planes([pyramid], Settings(0.0, rounding, ALL_OPERATORS, "fast", 1))
 
 
-def isotropy(blur: float) -> list[str]:
-    """The isotropic part of noise, as a share of its spread."""
-    values, spreads = blurred_noise(blur), []
-    for least in (1.0, 1e-9):  # the smaller of the two estimates is then each in turn
-        with mock.patch.object(noise, "LEAST_ISOTROPY", least):
-            spreads.append(noise.measure_noise(values).spread)
-    return [f"{blur:g}", f"{spreads[0] / spreads[1]:.2f}"]
+def variance_ratios() -> Iterator[list[str]]:
+    """The lowest median of two octaves, for noises and for patterns that fill the image."""
+    y, x = np.indices((512, 512))
+    uniform = random.uniform(0, 255, (256, 256))
+    images = {
+        **{f"Noise blurred by {blur}": blurred_noise(blur) for blur in (0, 1, 2, 4)},
+        **{f"Blurred by {b}, a tenth clipped": blurred_noise(b).clip(-164, 164) for b in (1, 2, 4)},
+        **{f"Uniform noise enlarged {k} times": ndimage.zoom(uniform, k) for k in (2, 3, 4)},
+        "A wave": np.sin(x / 2 + y / 3),
+        "A chessboard": ndimage.gaussian_filter(1.0 * ((x // 12 + y // 12) % 2), 1),
+        "Dots": ndimage.gaussian_filter(1.0 * (np.hypot(x % 16 - 8, y % 16 - 8) < 5), 1),
+    }
+    for name, image in images.items():
+        planes = (octave.plane for octave in build_pyramid(Octave(image, image.size), 1, 2))
+        least = min(np.nanmedian(noise.sample_patches(each).variance_ratios) for each in planes)
+        yield [name, f"{least:.2f}"]
 
 
 def contours_of_noise(blur: float, octave: int) -> list[str]:
@@ -67,7 +76,7 @@ def margins_of_broken_edges() -> Array:
 
 
 def main() -> None:
-    print_table(["Blur", f"Isotropy ({noise.LEAST_ISOTROPY})"], map(isotropy, (0, 1, 2, 3, 4)))
+    print_table(["Image", f"Variance ratio ({noise.LEAST_VARIANCE_RATIO})"], variance_ratios())
     header = [
         *("Blur", "Scale", f"Correlation ({correlated.HARMLESS_CORRELATION})", "Contours"),
         f"Mean step ({correlated.STEP_IN_NOISE})",

@@ -8,8 +8,10 @@ from scipy import ndimage
 
 import acontrario as ac
 from acontrario import lab
+from acontrario.image.blur import SIGMA
+from acontrario.image.checking import check_image
 from acontrario.image.median import median_filtered
-from acontrario.image.noise import Noise, measure_noise
+from acontrario.image.noise import Noise, measure_noise, sample_patches
 from acontrario.image.profiles import mean_profiles
 from acontrario.image.pyramid import Octave, halve
 from acontrario.lab import scenes
@@ -63,12 +65,35 @@ def test_noise_is_measured_through_shading_and_edges(blur):
     assert measured.blur == pytest.approx(blur, abs=0.3)
 
 
+def test_the_patches_equal_the_naive_ones(camera):
+    plane = camera[100:116, 200:216].astype(np.float32)
+    patches = sample_patches(plane)
+    d = (plane - ndimage.gaussian_filter(plane, SIGMA, radius=4))[4:12, 4:12]
+    np.testing.assert_allclose(patches.d[0, :, 0], d.ravel(), atol=1e-3)
+    assert patches.deviations[0, 0] == pytest.approx(np.sqrt(np.mean(d**2)), rel=1e-4)
+    signs = np.sign(d)
+    assert patches.agreements[0, 0] == sum((s[1:] * s[:-1]).sum() for s in (signs, signs.T))
+    assert patches.pairs[0, 0] == 2 * 8 * 7
+    a, b, c, e = (plane[y : y + 15, x : x + 15].ravel() for y in (0, 1) for x in (0, 1))
+    values, weights = a + b + c + e, (e - a) ** 2 + (c - b) ** 2
+    steep = np.cov(values, aweights=weights, bias=True)
+    assert patches.variance_ratios[0, 0] == pytest.approx(steep / values.var(), rel=1e-4)
+
+
 def test_noise_is_the_same_after_a_flip_and_a_drawing_has_none(camera, disk):
     plane = camera[:333].astype(np.float32)
     for other in (plane.T, plane[::-1], 255 - plane):
         assert measure_noise(other) == pytest.approx(tuple(measure_noise(plane)), rel=1e-4)
     for flat in (disk, np.full((50, 50), np.nan), np.zeros((0, 4))):
         assert measure_noise(flat.astype(np.float32)) == Noise()
+
+
+@pytest.mark.parametrize("color", [False, True])
+@pytest.mark.parametrize("quality", [10, 20, 30, 40])
+def test_the_bands_of_a_compressed_sky_are_not_labels(quality, color):
+    for seed in range(6):
+        sky = lab.jpeg_sky((256, 256), seed=seed, quality=quality, sigma=seed, color=color)
+        assert check_image(sky[3:, 5:], color=color).step == 1
 
 
 def _voronoi(count):

@@ -174,8 +174,11 @@ def test_a_disk_in_a_halftone(angle):
     turned = (x + 1j * y) * np.exp(1j * angle) * (2 * np.pi / 8)
     inside = np.hypot(x - 128, y - 128) < 80
     found = ac.smooth_contours(np.cos(turned.real) + np.cos(turned.imag) > 0.6 - 1.2 * inside)
-    assert found.closed.tolist() == [True]
-    assert abs(np.hypot(*(found.points - 128).T) - 80).max() < 4
+    # Where the dots join into a sharp edge, that stretch comes from the finest scale.
+    assert len(found) <= 2
+    x, y = (found.points - 128).T
+    assert abs(np.hypot(x, y) - 80).max() < 4
+    assert np.histogram(np.arctan2(y, x), 72, (-np.pi, np.pi))[0].all()
 
 
 def test_thin_lines_and_stripes_leave_nothing_at_coarser_scales():
@@ -184,11 +187,35 @@ def test_thin_lines_and_stripes_leave_nothing_at_coarser_scales():
         assert set(ac.smooth_contours(image).scales) == {1}
 
 
-def test_a_pattern_that_fills_the_image_is_not_taken_for_noise():
-    waves = 128 + 60 * np.sin(scenes.grid((256, 256))[0] / 2.5)
-    image = scenes.add_noise(waves, 1, seed=0)
+PATTERNS = {
+    "waves": lambda x, y: 0.5 + np.sin(x / 2.5) / 2,
+    "chessboard": lambda x, y: (x // 12 + y // 12) % 2,
+    "dots": lambda x, y: np.hypot(x % 16 - 8, y % 16 - 8) < 5.3,
+    "grid": lambda x, y: ((0.8 * x + 0.6 * y) % 12 < 3) | ((0.8 * y - 0.6 * x) % 12 < 3),
+    "code": lambda x, y: np.random.default_rng(0).integers(0, 2, (32, 32))[y // 8, x // 8],
+}
+
+
+@pytest.mark.parametrize("blur", [0.7, 1.5])
+@pytest.mark.parametrize("name", PATTERNS)
+def test_a_pattern_that_fills_the_image_is_not_taken_for_noise(name, blur):
+    pattern = ndimage.gaussian_filter(60 + 130.0 * PATTERNS[name](*np.indices((256, 256))), blur)
+    image = np.rint(scenes.add_noise(pattern, 2, seed=0))
     published = ac.smooth_contours(image, search="published")
-    assert lab.agreement(published, ac.smooth_contours(image), tolerance=2) > 0.9
+    assert published.lengths.sum() > 2000
+    assert lab.agreement(published, ac.smooth_contours(image, scales=1), tolerance=2) > 0.9
+    # Sharing ε among the planes costs the shortest edges.
+    assert lab.agreement(published, ac.smooth_contours(image), tolerance=2) > 0.8
+    assert ac.level_lines(image).statistics["noise_blur"] < 0.6
+
+
+def test_correlated_noise_beside_a_pattern_stays_silent():
+    y, x = np.indices((320, 320))
+    pattern = ndimage.gaussian_filter(120.0 * PATTERNS["dots"](x, y) * (x < 240), 0.7)
+    image = np.rint(pattern + lab.real_noise("blurred by 2", x.shape, seed=0, sigma=8) - 60)
+    found = ac.smooth_contours(image)
+    assert np.count_nonzero(found.closed) > 250
+    assert found.points[:, 0].max() < 250
 
 
 def test_the_median_lets_a_faint_edge_through_specks():

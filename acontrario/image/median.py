@@ -5,7 +5,10 @@ import numpy as np
 from .._compute.arrays import Array
 from .._compute.jit import kernel, subkernel
 from .._compute.threads import map_chunks, row_chunks
+from .noise import Noise
 from .pyramid import Octave
+
+LEAST_CORRELATION = 0.7  # that of white noise after the filter, by `benchmarks/noise_constants.py`
 
 Five = tuple[float, float, float, float, float]
 
@@ -90,4 +93,8 @@ def median_filtered(octave: Octave, workers: int) -> Octave:
     if filtered.size:
         bands = row_chunks(filtered.shape, workers)
         map_chunks(lambda *band: _filter_rows(octave.plane, filtered, *band), bands, workers)
-    return Octave(filtered, octave.valid_pixels, octave.scale)
+    result = Octave(filtered, octave.valid_pixels, octave.scale)
+    # What is left of a fine pattern can hide the correlation that the filter gives to any noise.
+    if result.noise.spread and result.noise.correlation < LEAST_CORRELATION:
+        result.noise = Noise.of(result.noise.spread, LEAST_CORRELATION)
+    return result

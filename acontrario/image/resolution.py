@@ -23,7 +23,7 @@ def measure_image_noise(image: CheckedImage, workers: int) -> Noise:
     for white_spread, white_blur in WHITE_NOISE:
         noise = octave.noise
         blur = octave.scale * math.sqrt(max(noise.blur**2 - white_blur**2, 0))
-        if blur > SMOOTHEST_NOISE or noise.patterned:
+        if blur > SMOOTHEST_NOISE:
             break
         if blur >= found.blur:
             found = Noise(blur=blur, sigma=noise.sigma)
