@@ -18,7 +18,7 @@ from timing import REFERENCE, print_table, race
 
 PHOTOGRAPH = REFERENCE / "camera.png"
 COMMAND = sys.executable, "-m", "acontrario"
-COPIES = 20
+COPIES = 100
 run = partial(subprocess.run, check=True, stdout=subprocess.DEVNULL)
 
 

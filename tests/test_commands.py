@@ -331,6 +331,17 @@ def test_ctrl_c_leaves_whole_files_and_the_batch_resumes(many_images, tmp_path):
     assert all(path.stat().st_mtime_ns == stamp for path, stamp in done.items())
 
 
+def test_a_long_batch_goes_on_in_processes(many_images, tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr(pools, "MOST_IN_THREADS", 10)
+    (many_images / "z.png").write_bytes(b"not a picture")
+    read_here, read = [], ac.read_image
+    monkeypatch.setattr(ac, "read_image", lambda path, **_: read_here.append(path) or read(path))
+    assert cli.main(["contours", str(many_images), "-f", "npz", "--workers", "2"]) == 1
+    assert len(read_here) == 2
+    assert list(radii_in(tmp_path / "results").values()) == [30] * 60
+    assert "z.png" in capsys.readouterr().err
+
+
 # Stands in for an image that exhausts a worker's memory, and counts the images that it is sent.
 WORKER = """
 import os, acontrario

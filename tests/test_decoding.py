@@ -20,7 +20,7 @@ from PIL import Image, ImageOps
 
 import acontrario as ac
 from acontrario import lab
-from acontrario.image.reading import list_planes
+from acontrario.image.reading import list_images
 
 RANDOM = np.random.default_rng(0)
 RGB = lab.load_image("astronaut", color=True)[40:100, 150:240]
@@ -136,7 +136,7 @@ def test_pixels_are_exact_and_at_full_depth(tmp_path, name):
     write(tmp_path / name, pixels)
     for source in (tmp_path / name, (tmp_path / name).read_bytes()):
         np.testing.assert_array_equal(ac.read_image(source), pixels, strict=True)
-        assert list_planes(source) == [{}]
+        assert list_images(source) == [{}]
 
 
 def test_heic_is_upright_and_deep():
@@ -248,7 +248,7 @@ STACKS = {
 @pytest.mark.parametrize("name", STACKS)
 def test_each_page_of_a_stack(tmp_path, name):
     STACKS[name](path := tmp_path / name, STACK)
-    pages = [ac.to_grey(ac.read_image(path, **plane)) for plane in list_planes(path)]
+    pages = [ac.to_grey(ac.read_image(path, **plane)) for plane in list_images(path)]
     np.testing.assert_array_equal(pages, STACK)
     with pytest.raises(ValueError, match=f"{name}: page must be .* from 0 to 9, not 10"):
         ac.read_image(path, page=10)
@@ -261,7 +261,7 @@ def test_pages_of_several_sizes_keep_their_order_and_none_is_lost(tmp_path):
     for number, page in enumerate(pages):
         np.testing.assert_array_equal(ac.read_image(path, page=number), page)
     with pytest.raises(ValueError, match="truncated"):
-        list_planes(path.read_bytes()[: GREY.size + 100])
+        list_images(path.read_bytes()[: GREY.size + 100])
 
 
 @pytest.mark.parametrize("layout", ["contig", "separate"])
@@ -270,7 +270,7 @@ def test_each_band(tmp_path, layout):
     tifffile.imwrite(
         path := tmp_path / "a.tif", stored, photometric="minisblack", planarconfig=layout
     )
-    assert list_planes(path) == [{"band": band} for band in range(4)]
+    assert list_images(path) == [{"band": band} for band in range(4)]
     np.testing.assert_array_equal([ac.read_image(path, band=band) for band in range(4)], STACK[:4])
     np.testing.assert_array_equal(ac.read_image(saved(RGB, "PNG"), band=1), GREY)
     tifffile.imwrite(path, stored, photometric="rgb", planarconfig=layout, extrasamples=[0])

@@ -2,10 +2,10 @@
 
 import argparse
 import io
-import logging
 import re
 import sys
 from collections.abc import Sequence
+from concurrent.futures import BrokenExecutor
 from pathlib import Path
 from typing import Any
 
@@ -22,8 +22,6 @@ def _detect(options: argparse.Namespace) -> int:
     from .batch import run_batch
     from .task import Task
 
-    for decoder in ("tifffile", "imagecodecs"):  # what they log, they also raise if it matters
-        logging.getLogger(decoder).setLevel(logging.CRITICAL)
     task = Task(
         options.command,
         options.format,
@@ -227,6 +225,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except (ValueError, OSError) as error:
         print(f"acontrario: {error}", file=sys.stderr)
         return 2
+    except BrokenExecutor:
+        print("acontrario: a worker was killed, perhaps for lack of memory", file=sys.stderr)
+        return 1
     except KeyboardInterrupt:
         print("acontrario: interrupted", file=sys.stderr)
         return 130

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from ..image.reading import SUFFIXES, list_planes
+from ..image.reading import SUFFIXES, list_images
 from ..results.result import counted
 from .folder import read_sources
 
@@ -57,7 +57,7 @@ def _search(folder: Path, fail: Report, note: Report) -> list[Path]:
 
 
 def _planes(path: Path, location: Path, chosen: Mapping[str, int]) -> Iterator[Input]:
-    planes = list_planes(location)
+    planes = list_images(location)
     largest = {key: number for plane in planes for key, number in plane.items()}
     # A plane that the file lacks is still tried, and refused with the reason.
     for plane in [each for each in planes if each | dict(chosen) == dict(chosen) | each] or [{}]:

@@ -8,9 +8,12 @@ from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExec
 from typing import Any
 
 from .. import __version__
+from .._compute.processes import process_pool
 from .inputs import Input
 from .task import Outcome, Task, process
 
+# Small images spend much of their time under Python's lock, but a process takes a second to start.
+MOST_IN_THREADS = 200
 CONNECTION_TIMEOUT = 10  # seconds
 WORKER_TIMEOUT = 60  # seconds for which a cluster may be without any worker
 
@@ -35,12 +38,17 @@ def _complete(
 
 
 def run_here(inputs: Sequence[Input], task: Task, workers: int) -> Iterator[tuple[int, Outcome]]:
-    """The number and outcome of each input. Kernels and decoders release the GIL, so threads scale."""
-    jobs = min(workers, len(inputs))
-    with ThreadPoolExecutor(jobs) as pool:
-        calls = list(enumerate(inputs))
-        for number, future in _complete(pool, calls, task, workers // jobs, lambda: 2 * jobs):
-            yield number, future.result()
+    """The number and outcome of each input."""
+    calls, jobs = list(enumerate(inputs)), min(workers, len(inputs))
+    # Even a long batch starts in threads, so that its kernels are compiled once.
+    first = jobs if jobs > 1 and len(calls) > MOST_IN_THREADS else len(calls)
+    for start_pool, part in ((ThreadPoolExecutor, calls[:first]), (process_pool, calls[first:])):
+        if part:
+            with start_pool(jobs) as pool:
+                for number, future in _complete(
+                    pool, part, task, workers // jobs, lambda: 2 * jobs
+                ):
+                    yield number, future.result()
 
 
 def _count_live_threads(dask_scheduler: Any) -> int:

@@ -1,5 +1,6 @@
 """What a worker does with one image. It writes nothing, so that killing it leaves nothing half done."""
 
+import logging
 import sys
 import threading
 import warnings
@@ -15,6 +16,9 @@ from ..image.placed import Placement, place
 from ..output.formats import WITH_IMAGE, Export, encode
 from .inputs import Input, explain
 from .table import COMMANDS
+
+for _decoder in ("tifffile", "imagecodecs"):  # what they log, they also raise if it matters
+    logging.getLogger(_decoder).setLevel(logging.CRITICAL)
 
 
 class Task(NamedTuple):

@@ -1,13 +1,11 @@
 """`acontrario compile`: run every kernel once, so that later processes find them in the cache."""
 
-import multiprocessing
-from concurrent.futures import ProcessPoolExecutor
-
 import numpy as np
 
 import acontrario as ac
 
 from .._compute.arrays import Array
+from .._compute.processes import process_pool
 
 
 def _square() -> Array:
@@ -47,7 +45,7 @@ def _ridges() -> None:
 
 
 def compile_kernels() -> None:
-    with ProcessPoolExecutor(2, multiprocessing.get_context("spawn")) as pool:
+    with process_pool(2) as pool:
         for future in [pool.submit(job) for job in (_contours, _continuations, _ridges, _objects)]:
             future.result()
     ac.primal_sketch(_square())

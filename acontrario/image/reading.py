@@ -162,7 +162,7 @@ def read_image(
         return _assemble(decoded, band, nodata)
 
 
-def list_planes(path: Source) -> list[dict[str, int]]:
+def list_images(path: Source) -> list[dict[str, int]]:
     """The `page` and `band` with which `read_image` gives each image in a file; [{}] for just one."""
     with _opened(path) as decoder, _decoding():
         pages = [{"page": page} for page in range(decoder.page_count)]

@@ -2,11 +2,9 @@
 
 import json
 import logging
-import multiprocessing
 import os
 import sys
 import tempfile
-import threading
 import time
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -29,18 +27,6 @@ class Outcome(NamedTuple):
     name: str
     seconds: float
     error: str | None
-
-
-def leave_with_parent() -> None:
-    """End this process when the runner ends, however it does. A kernel then leaves in its turn."""
-
-    def watch() -> None:
-        parent = multiprocessing.parent_process()
-        assert parent is not None
-        parent.join()
-        os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()
 
 
 def _install_kernel(folder: Path) -> None:

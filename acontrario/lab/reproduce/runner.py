@@ -4,13 +4,14 @@ import json
 import multiprocessing
 import sys
 from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import ProcessPoolExecutor, as_completed
+from concurrent.futures import as_completed
 from pathlib import Path
 
+from ..._compute.processes import process_pool
 from ..._compute.threads import count_workers
 from ..places import NOTEBOOKS
 from .catalogue import Notebook, assign, choose
-from .execution import Job, Outcome, execute, leave_with_parent
+from .execution import Job, Outcome, execute
 from .gallery import MARK, write_gallery
 from .records import ARTICLE, PARTS, RECORD, read_record, read_records
 
@@ -76,8 +77,7 @@ def _with_article(notebooks: list[Notebook], root: Path) -> list[Notebook]:
 
 
 def _run(jobs: Sequence[Job], workers: int) -> Iterator[Outcome]:
-    context = multiprocessing.get_context("spawn")
-    pool = ProcessPoolExecutor(min(workers, len(jobs)), context, leave_with_parent)
+    pool = process_pool(min(workers, len(jobs)))
     alone = [job for job in jobs if job.notebook.timed or job.notebook.name == ARTICLE]
     try:
         together = [pool.submit(execute, job) for job in jobs if job not in alone]
