@@ -12,7 +12,7 @@ from ..results.curves import Curves
 from ..results.objects import Objects
 from .formats import Export
 from .tables import Table, named_layers, oriented, table_of, with_holes
-from .text import to_json, write_pairs
+from .text import numbers_of, to_json, write_pairs
 from .units import to_world, world_system
 
 # A spreadsheet would run such a cell as a formula, even in quotes.
@@ -49,12 +49,8 @@ def _quoted(text: str) -> bytes:
 
 
 def _cells(column: Array) -> list[bytes]:
-    if column.dtype.kind == "U":
-        return [_quoted(text) for text in column.tolist()]
-    cells = to_json(column.tolist())[1:-1].split(b",")[: len(column)]
-    for row in np.flatnonzero(~np.isfinite(column)):
-        cells[row] = b"%r" % float(column[row])
-    return cells
+    is_text = column.dtype.kind == "U"
+    return [_quoted(text) for text in column.tolist()] if is_text else numbers_of(column)
 
 
 def _flat(columns: dict[str, Array]) -> dict[str, Array]:

@@ -4,22 +4,43 @@ import io
 import json
 from typing import Any, BinaryIO
 
-import ezdxf
+import ezdxf.zoom
 import numpy as np
+from ezdxf.entities import DXFGraphic
 
 from .._compute.arrays import Floats, as_complex
 from ..results.curves import Curves
 from .formats import Export
+from .overlay import view_of
 from .tables import Table, named_layers, table_of
+from .text import numbers_of
 from .units import pixel_size
 
 APPLICATION = "ACONTRARIO"
 LONGEST_STRING = 255
+_to_json = json.JSONEncoder(separators=(",", ":")).encode
+
+
+class _Polyline(DXFGraphic):
+    """Prints its vertices all at once. ezdxf's own makes an object of each, and takes 20 times as long."""
+
+    DXFTYPE = "LWPOLYLINE"
+    vertices: Floats  # x, y and perhaps the bulge
+    closed: bool
+    layer: str
+
+    def export_entity(self, tagwriter: Any) -> None:
+        count, columns = self.vertices.shape
+        head = f"100\nAcDbEntity\n8\n{self.layer}\n100\nAcDbPolyline\n90\n{count}\n70\n{self.closed:d}\n"
+        vertex = b"10\n%b\n20\n%b\n" + b"42\n%b\n" * (columns == 3)
+        tagwriter.write_str(
+            head + (vertex * count % (*numbers_of(self.vertices.ravel()),)).decode()
+        )
 
 
 def _strings(code: int, values: dict[str, Any]) -> list[tuple[int, str]]:
     """Values as JSON, cut into DXF's strings. Its readers take ^ for an escape, so none is left."""
-    text = json.dumps(values, separators=(",", ":")).replace("^", "\\u005e")
+    text = _to_json(values).replace("^", "\\u005e")
     return [(code, text[k : k + LONGEST_STRING]) for k in range(0, len(text), LONGEST_STRING)]
 
 
@@ -42,19 +63,19 @@ def _for_stretching(curves: Curves, size: Floats) -> Curves:
 
 
 def _add_layer(space: Any, table: Table, scale: Floats, origin: Floats) -> None:
-    curves, attributes = table.curves, {"layer": table.layer or "0"}
-    vertices = np.zeros((len(curves.points), 5))  # x, y, two widths and the bulge
-    vertices[:, :2] = (curves.points - origin) * scale
+    curves, bounds = table.curves, table.curves.offsets.tolist()
+    vertices = (curves.points - origin) * scale
     if curves.bulges is not None:
-        vertices[:, 4] = curves.bulges * np.sign(scale[1])
+        vertices = np.column_stack([vertices, curves.bulges * np.sign(scale[1])])
     items = zip(curves.closed.tolist(), table.rows(), table.point_rows(), strict=True)
     for row, (closed, values, at_points) in enumerate(items):
-        own = vertices[curves.offsets[row] : curves.offsets[row + 1] - closed]
+        own, layer = vertices[bounds[row] : bounds[row + 1] - closed], table.layer or "0"
         if len(own) > 1:
-            entity = space.add_lwpolyline([], close=closed, dxfattribs=attributes)
-            entity.lwpoints.set(own)
+            entity = _Polyline()
+            entity.vertices, entity.closed, entity.layer = own, closed, layer
+            space.add_entity(entity)
         elif len(own):
-            entity = space.add_point(own[0, :2], dxfattribs=attributes)
+            entity = space.add_point(own[0, :2], dxfattribs={"layer": layer})
         else:
             continue
         entity.set_xdata(APPLICATION, _strings(1000, values))
@@ -77,6 +98,9 @@ def write_dxf(export: Export, file: BinaryIO) -> None:
         if table.curves.bulges is not None and size[0] != size[1]:
             table = table._replace(curves=_for_stretching(table.curves, size))
         _add_layer(document.modelspace(), table, scale, origin)
+    left, top, width, height = view_of(result)
+    corners = (np.array([(left, top), (left + width, top + height)]) - origin) * scale
+    ezdxf.zoom.window(document.modelspace(), corners.min(axis=0), corners.max(axis=0))
     text = io.StringIO()
     document.write(text)
     file.write(document.encode(text.getvalue()))

@@ -1,9 +1,13 @@
 """SVG, with true arcs, in pixels or millimetres."""
 
+import functools
 import html
+import itertools
 import math
 import re
+import statistics
 import unicodedata
+from collections.abc import Iterable
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -30,18 +34,22 @@ def _escaped(text: str) -> str:
     return html.escape(NOT_XML.sub("?", text)).translate(WHITE_SPACE)
 
 
+@functools.lru_cache
+def _attribute(name: str) -> str:
+    # Normalising leaves no letter that Python allows in a name and XML does not, such as µ.
+    return "data-" + unicodedata.normalize("NFKC", name).replace("_", "-")
+
+
+def _text(value: Any) -> str:
+    """Text and floats as they are, and the rest as JSON."""
+    if isinstance(value, float):
+        return repr(value)
+    text = value if isinstance(value, str) else to_json(value).decode()
+    return _escaped(text) if text is value or '"' in text else text
+
+
 def _data(values: dict[str, Any]) -> str:
-    """Values as attributes: text and floats as they are, and the rest as JSON."""
-    attributes = []
-    for name, value in values.items():
-        if isinstance(value, float | str):
-            text = _escaped(value) if isinstance(value, str) else repr(value)
-        else:
-            text = to_json(value).decode()
-            text = _escaped(text) if isinstance(value, list) else text
-        # Normalising leaves no letter that Python allows in a name and XML does not, such as µ.
-        attributes.append(f' data-{unicodedata.normalize("NFKC", name).replace("_", "-")}="{text}"')
-    return "".join(attributes)
+    return "".join([f' {_attribute(name)}="{_text(value)}"' for name, value in values.items()])
 
 
 def _pieces(points: Floats, bulges: Floats, size: Floats) -> bytes:
@@ -58,38 +66,43 @@ def _pieces(points: Floats, bulges: Floats, size: Floats) -> bytes:
     return b"".join(commands)
 
 
-def _write_layer(
-    file: BinaryIO, table: Table, size: Floats, pixel: float, boldness: Floats | None
+def _write_markers(file: BinaryIO, table: Table, points: Floats, pixel: float) -> None:
+    radius = (JUNCTION_RADIUS if table.layer else MARKER_RADIUS) * pixel
+    for row, values in enumerate(table.rows()):
+        color = TERMINATOR_COLOR if values.get("is_terminator") else CORNER_COLOR
+        tail = f'" r="{radius:g}" stroke="{color}"{_data(values)}/>\n'
+        write_pairs(file, b'<circle cx="', points[row : row + 1], b'" cy="', b"", tail.encode())
+
+
+def _styles(table: Table, scale: float, boldness: Floats | None) -> list[str]:
+    """The attributes that say how each curve looks."""
+    curves, styles = table.curves, [""] * len(table.curves)
+    widths = curves.point_columns.get("widths", np.zeros(0))
+    if table.item == "object":
+        fills = (FILLS[depth % 2] for depth in nesting(curves).tolist())
+        styles = [f' fill="{fill}" fill-rule="evenodd" stroke="none"' for fill in fills]
+    elif boldness is None and widths.size and widths.dtype.kind in "uif" and widths.ndim == 1:
+        own = (widths[slice(*each)].tolist() or [0] for each in itertools.pairwise(curves.offsets))
+        medians = (statistics.median(each) * scale for each in own)
+        styles = [f' stroke-width="{width:g}"' * (0 < width < math.inf) for width in medians]
+    if boldness is None:
+        return styles
+    opacities = (FAINTEST + (1 - FAINTEST) * boldness).tolist()
+    return [f' opacity="{each:.2f}"{style}' for each, style in zip(opacities, styles, strict=True)]
+
+
+def _write_paths(
+    file: BinaryIO, table: Table, points: Floats, size: Floats, styles: list[str]
 ) -> None:
-    curves, shapes, scale = table.curves, list(table.shapes()), math.sqrt(size.prod())
-    # A ten-thousandth of a pixel shows at no zoom, and halves the file.
-    points = (curves.points * size).round(4 - math.floor(math.log10(pixel * size.min())))
-    bounds, closed, widths = (
-        curves.offsets.tolist(),
-        curves.closed,
-        curves.point_columns.get("widths"),
-    )
+    curves = table.curves
+    shapes: Iterable[tuple[list[int], dict[str, Any]]] = table.shapes()
+    bounds, closed = curves.offsets.tolist(), curves.closed.tolist()
     if table.item == "object":
         depths = nesting(curves)
-        shapes.sort(key=lambda shape: depths[shape[0][0]])
+        shapes = sorted(shapes, key=lambda shape: depths[shape[0][0]])
     for rows, values in shapes:
-        own, data = slice(bounds[rows[0]], bounds[rows[0] + 1]), _data(values)
-        if table.item == "breaking":
-            color = TERMINATOR_COLOR if values.get("is_terminator") else CORNER_COLOR
-            radius = JUNCTION_RADIUS if table.layer else MARKER_RADIUS
-            tail = f'" r="{radius * pixel * scale:g}" stroke="{color}"{data}/>\n'
-            write_pairs(file, b'<circle cx="', points[own], b'" cy="', b"", tail.encode())
+        if bounds[rows[0]] == bounds[rows[0] + 1]:
             continue
-        if own.start == own.stop:
-            continue
-        if table.item == "object":
-            fill = FILLS[depths[rows[0]] % 2]
-            data = f' fill="{fill}" fill-rule="evenodd" stroke="none"{data}'
-        elif boldness is None and widths is not None and widths.dtype.kind in "uif":
-            width = np.median(widths[own]) * scale
-            data = f' stroke-width="{width:g}"' * bool(0 < width < math.inf) + data
-        if boldness is not None:
-            data = f' opacity="{FAINTEST + (1 - FAINTEST) * boldness[rows[0]]:.2f}"{data}'
         file.write(b'<path d="')
         for row in rows:
             own, end = slice(bounds[row], bounds[row + 1]), b"Z" if closed[row] else b""
@@ -97,7 +110,7 @@ def _write_layer(
                 write_pairs(file, b"M", points[own], b",", b" ", end)
             else:
                 file.write(_pieces(points[own], curves.bulges[own], size) + end)
-        file.write(f'"{data}/>\n'.encode())
+        file.write(f'"{styles[rows[0]]}{_data(values)}/>\n'.encode())
 
 
 def write_svg(export: Export, file: BinaryIO) -> None:
@@ -122,6 +135,12 @@ def write_svg(export: Export, file: BinaryIO) -> None:
             f'<g{label} fill="none" stroke="black" stroke-linejoin="round" stroke-linecap="round" '
             f'stroke-width="{stroke:g}">\n'.encode()
         )
-        _write_layer(file, table_of(name, layer), size, pixel, boldness.get(name))
+        table, scale = table_of(name, layer), math.sqrt(size.prod())
+        # A ten-thousandth of a pixel shows at no zoom, and halves the file.
+        points = (table.curves.points * size).round(4 - math.floor(math.log10(pixel * size.min())))
+        if table.item == "breaking":
+            _write_markers(file, table, points, pixel * scale)
+        else:
+            _write_paths(file, table, points, size, _styles(table, scale, boldness.get(name)))
         file.write(b"</g>\n")
     file.write(b"</svg>\n")

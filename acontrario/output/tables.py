@@ -1,5 +1,6 @@
 """Any result as one table for each layer, which is what the writers of values take."""
 
+import operator
 from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple
 
@@ -14,17 +15,8 @@ from ..results.result import Presentable
 
 # The columns that the detectors give. Files name these in the singular, and a user's as they are.
 OF_CURVES = (*Curves.OPTIONAL_COLUMNS, "nodes")
-OF_BREAKINGS = (
-    "angles",
-    "turns",
-    "directions",
-    "sizes",
-    "sources",
-    "levels",
-    "shapes",
-    "fronts",
-    "indices",
-)
+OF_BREAKINGS = ("angles", "turns", "directions", "sizes", "sources", "levels")
+OF_BREAKINGS += ("shapes", "fronts", "indices")
 OF_POINTS = ("widths",)
 IRREGULAR = {"indices": "index"}
 
@@ -66,11 +58,16 @@ class Table(NamedTuple):
 
     def shapes(self) -> Iterator[tuple[list[int], dict[str, Any]]]:
         """The rows that are drawn as one, which are an item and any holes, with all their values."""
-        values = [row | more for row, more in zip(self.rows(), self.point_rows(), strict=True)]
-        for rows in with_holes(self.curves):
-            if len(rows) > 1:
-                values[rows[0]]["hole-values"] = [values[hole] for hole in rows[1:]]
-            yield rows, values[rows[0]]
+        values = map(operator.or_, self.rows(), self.point_rows())
+        if self.item != "object":
+            yield from (([row], own) for row, own in enumerate(values))
+            return
+        kept = list(values)
+        for first, *holes in with_holes(self.curves):
+            yield (
+                [first, *holes],
+                kept[first] | ({"hole-values": [kept[k] for k in holes]} if holes else {}),
+            )
 
 
 def _holders(objects: Curves) -> Integers:
@@ -79,9 +76,9 @@ def _holders(objects: Curves) -> Integers:
     return np.where(objects.is_hole & (parents >= 0) & ~objects.is_hole[parents], parents, -1)
 
 
-def with_holes(curves: Curves) -> list[list[int]]:
-    """The row of each curve, followed by those of its holes if it is an object."""
-    holders = _holders(curves).tolist() if isinstance(curves, Objects) else [-1] * len(curves)
+def with_holes(objects: Curves) -> list[list[int]]:
+    """The row of each object, followed by those of its holes."""
+    holders = _holders(objects).tolist()
     shapes = {row: [row] for row, holder in enumerate(holders) if holder < 0}
     for row, holder in enumerate(holders):
         if holder >= 0:

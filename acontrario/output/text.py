@@ -2,15 +2,25 @@
 
 from typing import Any, BinaryIO
 
+import numpy as np
 import orjson
 
-from .._compute.arrays import Floats
+from .._compute.arrays import Array, Floats
 
 BLOCK = 4096  # points turned into text at once, within the CPU's cache
 
 
 def to_json(value: Any) -> bytes:
     return orjson.dumps(value, option=orjson.OPT_SERIALIZE_NUMPY)
+
+
+def numbers_of(column: Array) -> list[bytes]:
+    """Each of some numbers or booleans. NaN and infinity are as Python prints them."""
+    cells = to_json(column.tolist())[1:-1].split(b",")[: len(column)]
+    if b"null" in cells:
+        for row in np.flatnonzero(~np.isfinite(column)):
+            cells[row] = b"%r" % float(column[row])
+    return cells
 
 
 def write_pairs(
