@@ -11,7 +11,7 @@ from .._compute.checks import positive
 from .._compute.jit import integer, kernel, subkernel, unsigned
 from .._compute.threads import count_workers, curve_chunks, map_chunks
 from ..results.curves import Curves, as_curves, measure
-from .tracks import length_over_jitter, spacing_of, split_at_jumps
+from .tracks import default_delta, split_at_jumps
 
 OFFSETS = 5  # starting points tried within each sample length
 IMAGE_DELTA = 2.0  # Shannon's rate, in pixels
@@ -101,8 +101,7 @@ def prepare_sampling(
     elif given.in_pixels:
         delta = max(IMAGE_DELTA, NOISE_MARGIN * given.statistics.get("noise_spacing", 0.0))
     else:
-        # With a shorter δ, each straight step of a random walk would look regular.
-        delta = min(max(2 * spacing_of(given), length_over_jitter(given)), 1e300)
+        delta = default_delta(given)
         max_step = 2 * delta if max_step is None else max_step
     max_step = None if max_step is None else positive("max_step", max_step)
     curves, origins, lengths = given, None, measure(given, workers)[0].copy()

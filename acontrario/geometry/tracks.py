@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from .._compute.arrays import Array, Floats, Integers, as_complex, as_pairs, offsets_of
+from .._compute.arrays import Booleans, Complexes, Floats, Integers, as_complex, offsets_of
+from .._compute.jit import kernel, subkernel
 from ..results.curves import Curves
 
 NEIGHBOURS = 7  # a run of under half as many long steps is a jump, and not a change of pace
@@ -12,64 +13,112 @@ NEIGHBOURS = 7  # a run of under half as many long steps is a jump, and not a ch
 JITTERS, MOST_STEPS = 4, 16
 
 
-def step_lengths(curves: Curves) -> Floats:
-    """From each point to the next of its curve; 0 at a curve's end or beside a missing point."""
-    with np.errstate(all="ignore"):
-        steps: Array = abs(np.diff(as_complex(curves.points), append=0))
-    steps[~np.isfinite(steps)] = 0
-    steps[curves.offsets[curves.offsets > 0] - 1] = 0
-    return steps
+@subkernel
+def _length(step: complex) -> float:
+    """`abs`, without its costly care for overflow."""
+    return math.sqrt(step.real**2 + step.imag**2)
 
 
-def spacing_of(curves: Curves) -> float:
-    """The length that nearly all steps are under, jumps aside. It is ½ if there are none."""
-    from scipy import ndimage
+@kernel
+def _list_steps(points: Complexes, offsets: Integers, steps: Complexes, lengths: Floats) -> int:
+    """List the steps that move, of one curve after another. Returns how many."""
+    count = 0
+    for curve in range(len(offsets) - 1):
+        for k in range(offsets[curve], offsets[curve + 1] - 1):
+            steps[count] = step = points[k + 1] - points[k]
+            lengths[count] = length = _length(step)
+            count += 0 < length < np.inf
+    return count
 
-    steps = step_lengths(curves)
-    steps = steps[steps > 0]
-    if not len(steps):
-        return 0.5
+
+@kernel
+def _running_medians(values: Floats, medians: Floats) -> None:
+    """Each is the value that has no more than half of its window on either side. This vectorizes."""
+    for k in range(len(medians)):
+        median = 0.0
+        for i in range(NEIGHBOURS):
+            smaller = 0
+            for j in range(NEIGHBOURS):
+                smaller += values[k + j] < values[k + i]
+            median = max(median, values[k + i] * (smaller <= NEIGHBOURS // 2))
+        medians[k] = median
+
+
+def _quantile(values: Floats, share: float) -> float:
+    """It reorders the values, and is several times as fast as NumPy's."""
+    rank = math.ceil(share * (len(values) - 1))
+    values.partition(rank)
+    return float(values[rank])
+
+
+def _spacing(lengths: Floats) -> float:
+    """The length that nearly all steps are under, jumps aside."""
+    paces = np.empty(len(lengths))
+    _running_medians(np.pad(lengths, NEIGHBOURS // 2, mode="reflect"), paces)
+    usual = _quantile(lengths, 0.9)
     # A track that mostly rests has few steps that matter: those that make up half of its length.
-    paces = np.sort(ndimage.median_filter(steps, NEIGHBOURS, mode="mirror"))
-    travelled = np.cumsum(paces)
-    moving = paces[np.searchsorted(travelled, travelled[-1] / 2)]
-    return float(max(np.sort(steps)[math.ceil(0.9 * (len(steps) - 1))], moving))
+    fastest = np.sort(paces[paces > usual])[::-1]
+    half = np.searchsorted(np.cumsum(fastest), paces.sum() / 2, side="right")
+    return float(fastest[half]) if half < len(fastest) else usual
 
 
-def length_over_jitter(curves: Curves) -> float:
-    """The arc length in which a track goes well beyond the jitter of its fixes; 0 if it has none.
+def _length_over_jitter(steps: Complexes, step: float) -> float:
+    """The arc length in which a track of this median step goes well beyond its jitter, or 0.
 
     An error in one fix lengthens a step and shortens the next, but leaves the one after that alone.
     So its variance is how much less successive steps agree than steps two apart.
     """
-    points, lengths = as_complex(curves.points), step_lengths(curves)
-    if np.count_nonzero(lengths) < 4 * MOST_STEPS:
+    x, y = steps.real, steps.imag
+    next_, after = (_quantile(x[k:] * x[:-k] + y[k:] * y[:-k], 0.5) for k in (1, 2))
+    needed = JITTERS * math.sqrt(max(after - next_, 0))
+    if step >= needed:
         return 0.0
-    with np.errstate(all="ignore"):
-        steps = np.diff(points, append=0)[lengths > 0]
-        next_, after = (np.median((steps[k:] * steps[:-k].conj()).real) for k in (1, 2))
-        jitter, path = math.sqrt(max(after - next_, 0)), np.cumsum(steps)
-        for count in range(1, MOST_STEPS):
-            if np.median(abs(path[count:] - path[:-count])) >= JITTERS * jitter:
-                break
-    return count * float(np.median(abs(steps))) if count > 1 else 0.0
+    path = np.cumsum(steps)
+    for count in range(2, MOST_STEPS):
+        if _quantile(abs(path[count:] - path[:-count]), 0.5) >= needed:
+            break
+    return count * step
 
 
-def split_at_jumps(curves: Curves, max_step: float | None) -> tuple[Curves, Integers]:
+def default_delta(curves: Curves) -> float:
+    """With a shorter δ, jitter would hide the track, or each step of a random walk look regular."""
+    steps, lengths = np.empty(len(curves.points), np.complex128), np.empty(len(curves.points))
+    count = _list_steps(as_complex(curves.points), curves.offsets, steps, lengths)
+    steps, lengths = steps[:count], lengths[:count]
+    delta = 2 * _spacing(lengths) if count else 1.0
+    if count < 4 * MOST_STEPS:
+        return delta
+    return max(delta, _length_over_jitter(steps, _quantile(lengths, 0.5)))
+
+
+@kernel
+def _mark_pieces(
+    points: Complexes, offsets: Integers, limit: float, kept: Booleans, starts: Booleans
+) -> None:
+    for curve in range(len(offsets) - 1):
+        last, stop = complex(np.nan), offsets[curve + 1]
+        for k in range(offsets[curve], stop):
+            point, ahead = points[k], points[min(k + 1, stop - 1)]
+            kept[k], starts[k] = True, not _length(point - last) <= limit
+            if starts[k]:
+                finite = math.isfinite(point.real) and math.isfinite(point.imag)
+                stray = _length(ahead - last) <= limit < _length(ahead - point)
+                kept[k] = finite and not stray
+                point = last if finite and stray else point
+            last = point
+
+
+def split_at_jumps(curves: Curves, max_step: float | None) -> tuple[Curves, Integers | None]:
     """Cut curves at missing points and at longer steps, and leave out stray fixes.
 
     A long step is straight only because nothing was recorded along it. A fix is stray if it is a
-    jump away from two neighbours that are near each other. Also returns each kept point's index.
+    jump away from two neighbours that are near each other. Also returns each kept point's index,
+    or None if the curves stay as they are.
     """
-    points, limit = as_complex(curves.points), math.inf if max_step is None else max_step
-    jumps, stray = step_lengths(curves) > limit, np.zeros(len(points), bool)
-    with np.errstate(all="ignore"):
-        stray[1:-1] = jumps[:-2] & jumps[1:-1] & (abs(points[2:] - points[:-2]) <= limit)
-    stray[1:] &= ~stray[:-1]
-    finite = np.isfinite(points)
-    ends = ~finite | (jumps & ~stray & ~np.roll(stray, -1))
-    ends[curves.offsets[curves.offsets > 0] - 1] = True
-    kept = np.flatnonzero(finite & ~stray)
-    pieces: Array = (np.cumsum(ends) - ends)[kept]
-    counts = np.bincount(pieces)
-    return Curves(as_pairs(points[kept]), offsets_of(counts[counts > 0]), copy=False), kept
+    kept, starts = np.empty((2, len(curves.points)), bool)
+    _mark_pieces(as_complex(curves.points), curves.offsets, max_step or math.inf, kept, starts)
+    if kept.all() and np.count_nonzero(starts) == np.count_nonzero(curves.point_counts):
+        return curves, None
+    origins = np.flatnonzero(kept)
+    offsets = np.append(np.flatnonzero(starts[kept]), len(origins))
+    return Curves(curves.points.take(origins, axis=0), offsets, copy=False), origins
