@@ -53,7 +53,7 @@ def test_maximal_runs_equal_definition_3_with_ties(closed):
     for _ in range(300):
         p = random.choice([0.01, 0.1, 0.1, 0.3, 0.8, np.inf], random.integers(2, 14))
         laid_out = np.append(p, p[: int(closed)])
-        runs = maximal_runs(laid_out, np.array([0, len(laid_out)]), np.array([closed]), 2.0, 0.0, 1)
+        runs = maximal_runs(laid_out, np.array([0, len(laid_out)]), np.array([closed]), 2.0, 0.0)
         found = {
             frozenset((run["first"] + np.arange(run["count"])) % len(p)): run["log_nfa"]
             for run in runs
@@ -144,16 +144,22 @@ def naive_merge(rows, levels, delta, needed, log_tests):
     """The clusters of breakings in an image, best first, as (x, y, log NFA)."""
     corners, axes = rows["corner"], np.exp(1j * rows["direction"])
     free, hidden, found = np.ones(len(rows), bool), np.zeros(len(rows), bool), []
-    u_turns = abs(rows["turn"]) > np.radians(150)
+    u_turns = (abs(rows["turn"]) > np.radians(150)) | (rows["is_terminator"] > 0)
+    full_votes = np.where(u_turns, 0.55, 1 + (rows["log_nfa"] <= -log_tests))
 
     def within(centre, radius):
         return free & (abs(corners - centre) <= radius)
 
+    def members_of(centre, radius):
+        offsets = (corners - centre) / axes
+        pointing = offsets.imag**2 <= slack**2 + 0.2 * offsets.real**2
+        return searched & within(centre, radius) & pointing
+
     def centre_of(centre, radius):
         for _ in range(4):
             # Each member asks for the centre to be on its bisector and, less firmly, at its corner.
-            members = within(centre, radius)
-            normals = np.concatenate([1j * axes[members], math.sqrt(0.1) * axes[members]])
+            members = members_of(centre, radius)
+            normals = np.concatenate([1j * axes[members], math.sqrt(0.2) * axes[members]])
             targets = (np.tile(corners[members], 2) * normals.conj()).real
             if members.any():
                 centre = complex(*np.linalg.lstsq(normals.view(float).reshape(-1, 2), targets)[0])
@@ -164,36 +170,41 @@ def naive_merge(rows, levels, delta, needed, log_tests):
             continue
         core = np.clip(best["delta"] / 8, delta, 2 * delta)
         fan = 1 if best["width"] else min(1 / math.cos(best["turn"] / 2), 2)
+        searched, slack = within(best["corner"], 4 * core), core + best["width"] / 2
         centre, radius = centre_of(best["corner"], fan * core), fan * core
-        voters = np.flatnonzero(within(centre, core))
-        voters = np.sort(voters[np.unique(levels[voters], return_index=True)[1]])
-        votes = np.cumsum(1 + ((rows["log_nfa"] <= -log_tests) & ~u_turns)[voters])
-        enough = voters[votes >= needed + u_turns[index]]
+        voters = np.flatnonzero(searched)
+        offsets = (corners[voters] - centre) / axes[voters] / (core / 2)
+        votes = full_votes[voters] * np.exp(-(offsets.imag**2 + 0.2 * offsets.real**2) / 2)
+        by_level = votes * (levels[voters] == np.unique(levels[voters])[:, None])
+        enough = voters[np.maximum.accumulate(by_level, axis=1).sum(axis=0) >= needed - 0.5]
         if not len(enough):
-            hidden |= within(centre, radius)
+            hidden |= members_of(centre, radius)
             continue
+        searched = within(centre, 1.5**7 * radius)
         for _ in range(7):
-            inside, *rings = (set(levels[within(centre, 1.5**k * radius)]) for k in range(3))
+            inside, *rings = (set(levels[members_of(centre, 1.5**k * radius)]) for k in range(3))
             if len(rings[0] - inside) < 2 and len(rings[1] - inside) < 4:
                 break
             radius *= 1.5
             centre = centre_of(centre, radius)
-        reach = max(radius, 1.5 * core * (2 if best["width"] else fan) + best["width"] / 2)
-        searched = within(centre, 1.5**7 * fan * core)
-        hidden |= searched & within(centre, np.maximum(reach, 1.5 * rows["delta"]))
-        free &= ~within(centre, radius)
+        reach = max(radius, 2 * core + best["width"] / 2) if best["width"] else radius
+        hidden |= members_of(centre, reach) | (searched & within(centre, rows["delta"]))
+        free &= ~members_of(centre, radius)
         found.append((centre.real, centre.imag, rows["log_nfa"][max(enough[0], index)]))
     return found
 
 
 def test_clusters_equal_their_plain_definition(monkeypatch):
     calls, merge = [], clusters.merge
-    monkeypatch.setattr(clusters, "merge", lambda *given: calls.append(given) or merge(*given))
-    lines = ac.level_lines(lab.load_image("rocket")[150:, :200])
+    monkeypatch.setattr(
+        clusters,
+        "merge",
+        lambda rows, *more: calls.append((rows, *more)) or merge(rows.copy(), *more),
+    )
+    lines = ac.level_lines(lab.load_image("rocket")[150:, :250])
     found = ac.breakings(lines)
     ((rows, _, needed, log_tests),) = calls
-    rows = rows[np.argsort(rows["log_nfa"], kind="stable")]
-    expected = naive_merge(rows, lines.levels[rows["curve"]], 1.5, needed, log_tests)
+    expected = naive_merge(rows, lines.levels[rows["curve"]], 2, needed, log_tests)
     assert len(rows) > 10 * len(expected) > 200
     np.testing.assert_allclose(rows_of(*found.points.T, found.log_nfa), sorted(expected))
 

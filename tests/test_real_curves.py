@@ -6,6 +6,7 @@ import contourpy
 import numpy as np
 import pytest
 from conftest import assert_same
+from PIL import Image, ImageDraw
 from scipy import ndimage
 
 import acontrario as ac
@@ -154,6 +155,30 @@ def test_each_end_of_a_stroke_is_marked_once(width):
         found, ends = corners_of(image), placed(ends, angle)
         assert (marks_near(ends, found, width + 5) == 1).all()
         assert len(found.terminators) == len(ends) and lab.distances(ends, found).max() < 2
+
+
+@pytest.mark.parametrize("noise", [0, 3])
+@pytest.mark.parametrize("width", [0.7, 1, "jagged"])
+def test_a_thin_line_near_an_axis_has_no_terminator_at_its_steps(width, noise):
+    slopes = np.tan(np.radians([1, 2, 3, 5, 7, 10, 14]))
+    lines = [[(20, 15 + 35 * k), (180, 15 + 35 * k + 160 * s)] for k, s in enumerate(slopes)]
+    image = Image.new("L", (200, 300), 230)
+    for line in lines:
+        if width == "jagged":
+            ImageDraw.Draw(image).line(line, 30)
+        else:
+            image = scenes.stroke(np.asarray(image), line, 30, width=width)
+    found = corners_of(scenes.add_noise(image, noise, seed=0))
+    assert len(found) >= 12 and lab.distances(found, np.vstack(lines)).max() < 3
+
+
+@pytest.mark.parametrize("period", [5, 7])
+def test_each_stripe_of_a_comb_has_its_own_terminators(period):
+    image, ends = np.full((160, 160), 230.0), 1j * period * np.arange(-5, 6)[:, None] + [-40, 40]
+    for pair in ends:
+        image = scenes.stroke(image, placed(pair, 0.3), 30, width=2)
+    found = corners_of(scenes.add_noise(image, 3, seed=0))
+    assert len(found) == 22 and (marks_near(placed(ends.ravel(), 0.3), found, 2.5) == 1).all()
 
 
 @pytest.mark.parametrize("degrees", [135, 150])

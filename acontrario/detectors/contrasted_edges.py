@@ -136,7 +136,7 @@ def contrasted_edges(
         norms = np.empty(len(samples.vertices), np.float32)
         _norms_at(checked.counts, samples.vertices, norms)
         items = p[norms.view(np.int32) >> DROPPED_BITS]
-        runs = maximal_runs(items, samples.offsets, samples.closed, log_tests, log_epsilon, 1)
+        runs = maximal_runs(items, samples.offsets, samples.closed, log_tests, log_epsilon)
         curves, firsts, counts = runs["curve"], runs["first"], runs["count"]
         along = vertex_indices(samples, curves, firsts, counts)
         if not published:

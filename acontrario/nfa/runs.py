@@ -12,7 +12,6 @@ import numpy as np
 
 from .._compute.arrays import Array, Booleans, Floats, Integers
 from .._compute.jit import kernel, subkernel, unsigned
-from .._compute.threads import curve_chunks, join_rows, map_chunks
 
 RUN = np.dtype(
     [
@@ -82,11 +81,10 @@ def _keep_maximal(nodes: Array, stack: Floats) -> int:
 
 
 @kernel
-def _maximal_runs(p: Floats, offsets: Integers, closed: Booleans, test: _Test, runs: Array) -> int:
-    longest = 0
-    for curve in range(len(closed)):
-        longest = max(longest, offsets[curve + 1] - offsets[curve])
-    stack, total = np.empty((longest + 2, 3)), 0
+def _maximal_runs(
+    p: Floats, offsets: Integers, closed: Booleans, test: _Test, stack: Floats, runs: Array
+) -> int:
+    total = 0
     for curve in range(len(closed)):
         items, shift = p[offsets[curve] : offsets[curve + 1] - closed[curve]], 0
         if closed[curve]:  # only the whole loop runs across its largest p, so cut it there
@@ -117,19 +115,12 @@ def maximal_runs(
     closed: Booleans,
     log_tests: float,
     log_epsilon: float,
-    workers: int,
+    workers: int = 1,
 ) -> Array:
     """The maximal meaningful runs of each sequence. An infinite p is in no run.
 
     A closed sequence is cyclic, and its last item, which repeats the first, is ignored.
     """
-
-    def find(start: int, stop: int) -> Array:
-        bounds = offsets[start : stop + 1]
-        fewest = fewest_items(log_tests, log_epsilon, p[bounds[0] : bounds[-1]].min(initial=1))
-        runs, test = np.empty(bounds[-1] - bounds[0], RUN), _Test(log_tests, log_epsilon, fewest)
-        runs = runs[: _maximal_runs(p, bounds, closed[start:stop], test, runs)].copy()
-        runs["curve"] += start
-        return runs
-
-    return join_rows(map_chunks(find, curve_chunks(offsets, workers), workers))
+    test = _Test(log_tests, log_epsilon, fewest_items(log_tests, log_epsilon, p.min(initial=1)))
+    runs, stack = np.empty(len(p), RUN), np.empty((np.diff(offsets).max(initial=0) + 2, 3))
+    return runs[: _maximal_runs(p, offsets, closed, test, stack, runs)].copy()

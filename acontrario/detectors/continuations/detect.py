@@ -1,51 +1,35 @@
 """Good continuations and their breakings."""
 
-import itertools
 import math
 from collections.abc import Sequence
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..._compute.arrays import Array, Complexes, Floats, as_pairs
-from ..._compute.checks import non_negative, one_of, positive, whole_number
+from ..._compute.arrays import Array, as_pairs
+from ..._compute.checks import positive, whole_number
 from ..._compute.threads import count_workers, join_rows
-from ...geometry.pieces import cut_pieces, inherited_columns, list_pieces, vertex_indices
-from ...geometry.sampling import IMAGE_DELTA, Samples, Sampling, map_samples, prepare_sampling
-from ...nfa.runs import RUN, fewest_items, maximal_runs
+from ...geometry.pieces import cut_pieces, inherited_columns, list_pieces
+from ...geometry.sampling import IMAGE_DELTA, Samples, Sampling, map_samples
+from ...nfa.runs import RUN
 from ...results.breakings import Breakings
 from ...results.curves import Curves, as_curves
 from .fast import clearing, clusters
-from .fast.gaps import BREAKING, GapTest, find_breakings, new_gap_test
-from .paper import NO_PRECISION, theta_max
+from .fast.gaps import BREAKING, find_breakings, new_gap_test
+from .paper import theta_max
+from .settings import (
+    Settings,
+    count_tests,
+    fewest_samples,
+    list_precisions,
+    maximal_continuations,
+    resolve,
+)
 
-PRECISION, COARSEST_PRECISION = 0.1, 2.0  # radians
-FIXED_ANGLES = {"corrected": 2, "published": 0}
-NOISE_STATISTICS = ("noise_sigma", "noise_blur", "noise_spacing", "quantization")
 IMAGE_SCALES, TRACK_SCALES, MOST_SCALES = 4, 5, 16
-FINEST_DELTA = 1.5  # of several in an image: their vertices are means, which calms the pixel grid
-# A corner's lines span this many times Q, which blocks of JPEG do not, and this share of all the
-# levels. `benchmarks/corners.py` shows how count and repeatability trade against it.
-CLUSTER_STEPS, CLUSTER_SHARE = 6, 0.1
 
 AnyCurves = Curves | Sequence[ArrayLike] | Array
-
-
-class Settings(NamedTuple):
-    """The arguments that both detectors share, checked and with their defaults resolved."""
-
-    epsilon: float
-    delta: float
-    max_step: float | None
-    max_angle: float
-    precision: Any  # an angle, or "auto" for one that follows the noise
-    exponent: str
-    published: bool
-
-    @property
-    def finest_precision(self) -> float:
-        return PRECISION if self.precision == "auto" else float(self.precision)
 
 
 def right_angle_limit(delta: float) -> float:
@@ -67,91 +51,6 @@ def right_angle_limit(delta: float) -> float:
     1.32
     """
     return theta_max(positive("delta", delta))
-
-
-def _check_angle(name: str, angle: Any) -> float:
-    if not non_negative(name, angle) < math.pi:
-        raise ValueError(f"{name} must be in radians, under π, not {angle}")
-    return float(angle)
-
-
-def _check_arguments(
-    given: Curves,
-    workers: int,
-    *,
-    epsilon: float,
-    delta: float | None,
-    max_step: float | None,
-    max_angle: float | None,
-    precision: Any,
-    exponent: str | None,
-    published: bool,
-) -> tuple[Sampling, Settings]:
-    if delta is None and published and given.in_pixels:
-        delta = IMAGE_DELTA
-    sampling = prepare_sampling(given, delta, max_step, workers)
-    if max_angle is None:
-        in_pixels = sampling.delta if given.in_pixels else IMAGE_DELTA
-        max_angle = theta_max(in_pixels if published else min(in_pixels, IMAGE_DELTA))
-    if not isinstance(precision, str):
-        precision = max(_check_angle("precision", precision or 0), NO_PRECISION)
-    elif one_of("precision", precision, ["auto"]) and published:
-        precision = NO_PRECISION
-    elif given.contrasts is None or "noise_sigma" not in given.statistics:
-        precision = PRECISION
-    if exponent is None:
-        exponent = "published" if published else "corrected"
-    return sampling, Settings(
-        positive("epsilon", epsilon),
-        sampling.delta,
-        sampling.max_step,
-        _check_angle("max_angle", max_angle),
-        precision,
-        one_of("exponent", exponent, FIXED_ANGLES),
-        bool(published),
-    )
-
-
-def _count_tests(sampling: Sampling) -> dict[str, int]:
-    """The paper's Ns and Nc."""
-    counts = sampling.count_samples()[1]
-    return {"samples": int(counts.sum()), "subcurves": int(counts @ counts)}
-
-
-def _precisions(sampling: Sampling, samples: Samples, settings: Settings) -> Floats:
-    """For each curve, the angle to which the direction of a sample is known."""
-    if settings.precision != "auto":
-        return np.full(len(samples.curves), settings.precision)
-    lines, delta = sampling.given, sampling.coarser(samples.scale).delta
-    sigma, blur, spacing, quantization = (lines.statistics[name] for name in NOISE_STATISTICS)
-    # A change of grey level moves a line by change / |∇u|. Rounding may move both ends of a sample.
-    change = 2 * quantization
-    if sampling.delta < max(
-        spacing, IMAGE_DELTA
-    ):  # a longer δ makes the noise a random walk anyway
-        correlation = math.exp(-((delta / (2 * blur)) ** 2)) if blur else 0.0
-        averaged = max(delta / spacing, 1)
-        change = max(change, sigma * math.sqrt(2 * (1 - correlation) / averaged))
-    contrasts = np.maximum(lines.contrasts[sampling.sources(samples.curves)], 1e-300)
-    return np.clip(change / delta / contrasts, PRECISION, COARSEST_PRECISION)
-
-
-def _maximal_continuations(
-    samples: Samples, precisions: Floats, max_angle: float, rows: Array, tests: int, epsilon: float
-) -> Array:
-    """Definition 3, between those of the breakings in `rows` that have ε = 1."""
-    p = np.maximum(samples.turnings, np.repeat(precisions, np.diff(samples.offsets))) / math.pi
-    p[samples.turnings > max_angle] = np.inf
-    curves, firsts = (rows[name][rows["log_nfa"] <= 0] for name in ("curve", "sample"))
-    p[vertex_indices(samples, curves, firsts, np.full(len(curves), 2))] = np.inf
-    log_tests = math.log10(max(tests, 1))
-    return maximal_runs(p, samples.offsets, samples.closed, log_tests, math.log10(epsilon), 1)
-
-
-def _fewest_samples(settings: Settings, tests: int, epsilon: float) -> int:
-    """Equation (3): no curve of fewer samples has a meaningful continuation."""
-    smallest_p = settings.finest_precision / math.pi
-    return fewest_items(math.log10(max(tests, 1)), math.log10(epsilon), smallest_p)
 
 
 def good_continuations(
@@ -220,33 +119,22 @@ def good_continuations(
     (array([1]), array([40.]))
     """
     threads = count_workers(workers)
-    sampling, settings = _check_arguments(
-        as_curves(curves),
-        threads,
-        epsilon=epsilon,
-        delta=delta,
-        max_step=max_step,
-        max_angle=max_angle,
-        precision=precision,
-        exponent=exponent,
-        published=published,
-    )
-    tests, fixed = _count_tests(sampling), FIXED_ANGLES[settings.exponent]
-    test = new_gap_test(settings.finest_precision, fixed, tests["samples"], 1)
+    asked = Settings(epsilon, delta, max_step, max_angle, precision, exponent, published)
+    settings, sampling = resolve(asked, as_curves(curves), threads)
+    tests = count_tests(sampling)
+    test = new_gap_test(settings, tests["samples"], 1)
 
     def find(samples: Samples) -> Array:
-        precisions, rows = _precisions(sampling, samples, settings), np.empty(0, BREAKING)
+        precisions, rows = list_precisions(sampling, samples, settings), np.empty(0, BREAKING)
         if split:
             rows = find_breakings(sampling.curves, samples, precisions, test)
-        runs = _maximal_continuations(
-            samples, precisions, settings.max_angle, rows, tests["subcurves"], epsilon
-        )
+        runs = maximal_continuations(samples, precisions, rows, settings, tests["subcurves"])
         counts = np.minimum(runs["count"] + 1, np.diff(samples.offsets)[runs["curve"]] - 1)
         pieces = list_pieces(sampling, samples, runs, runs["first"] - 1, counts)
         pieces["value"] = runs["p"] * math.pi
         return pieces
 
-    fewest = _fewest_samples(settings, tests["subcurves"], epsilon)
+    fewest = fewest_samples(settings, tests["subcurves"])
     pieces = join_rows(map_samples(find, sampling, fewest, threads))
     return cut_pieces(
         sampling,
@@ -262,60 +150,62 @@ def good_continuations(
 def _find_breakings(
     sampling: Sampling,
     settings: Settings,
-    test: GapTest,
-    subcurves: list[int],
-    clear: bool,
+    tests: list[dict[str, int]],
+    rule: clearing.Rule | None,
     workers: int,
 ) -> Array:
-    """The breakings of each scale, cleared against its continuations.
+    """The breakings of each scale, cleared against its continuations of ε = 1.
 
     The finest of several scales borrows those of the next, which halves the time and the memory.
     """
-    scales = len(subcurves)
-    clearers = [max(scale, min(scales - 1, 1)) for scale in range(scales)]
+    scales, at_one = len(tests), settings._replace(epsilon=1.0)
+    test = new_gap_test(settings, sum(each["samples"] for each in tests), max(settings.epsilon, 1))
+    groups = [range(scale if scale > 1 else 0, scale + 1) for scale in range(scales > 1, scales)]
 
-    def find(samples: Samples) -> tuple[Array, Complexes, Complexes]:
-        precisions, scale = _precisions(sampling, samples, settings), samples.scale
-        rows, runs = find_breakings(sampling.curves, samples, precisions, test), np.empty(0, RUN)
-        if clear and clearers[scale] == scale:
-            runs = _maximal_continuations(
-                samples, precisions, settings.max_angle, rows, subcurves[scale], 1
-            )
-        firsts, counts = rows["sample"] - rows["size"], 2 * rows["size"] + 2
-        on_pieces = vertex_indices(samples, rows["curve"], firsts, counts)
-        on_runs = vertex_indices(samples, runs["curve"], runs["first"] - 1, runs["count"] + 2)
-        rows["curve"] = samples.curves[rows["curve"]]
-        return rows, samples.vertices[on_pieces], samples.vertices[on_runs]
-
-    fewest, kept = min(_fewest_samples(settings, min(subcurves), 1), test.shortest), []
-    batches = map_samples(find, sampling, fewest, workers, scales)
-    found = {scale: batches[scale::scales] for scale in range(scales)}
-    del batches
-    # Only in an image do level sets end inside an edge, and call for more than the paper's rules.
-    as_published = settings.published or not sampling.given.in_pixels
-    for _, group in itertools.groupby(range(scales), clearers.__getitem__):
-        rows, pieces, continuations = map(
-            join_rows, zip(*(batch for scale in group for batch in found.pop(scale)), strict=True)
+    def find(samples: Samples) -> tuple[Array, ...]:
+        precisions, subcurves = (
+            list_precisions(sampling, samples, settings),
+            tests[samples.scale]["subcurves"],
         )
-        kept.append(clearing.clear(rows, pieces, continuations, as_published) if clear else rows)
+        rows, runs = find_breakings(sampling.curves, samples, precisions, test), np.empty(0, RUN)
+        if rule and (samples.scale or scales == 1):
+            runs = maximal_continuations(samples, precisions, rows, at_one, subcurves)
+        evidence = clearing.list_evidence(samples, rows, runs, rule) if rule else ()
+        rows["curve"] = samples.curves[rows["curve"]]
+        return rows, *evidence
+
+    fewest, kept = min(fewest_samples(at_one, tests[-1]["subcurves"]), test.shortest), []
+    batches = map_samples(find, sampling, fewest, workers, scales)
+    for group in groups:
+        found = (batch for scale in group for batch in batches[scale::scales])
+        rows, *evidence = map(join_rows, zip(*found, strict=True))
+        kept.append(clearing.clear(rows, rule, *evidence) if rule else rows)
     return join_rows(kept)
 
 
 def _default_scales(given: Curves) -> int:
-    """In a large image, δ goes up to a 32nd of its smaller side."""
+    """In a large image, δ goes up to a 24th of its smaller side."""
     if not given.in_pixels:
         return TRACK_SCALES
-    return max(int(min(given.image_shape or [0]) / 32 / FINEST_DELTA).bit_length(), IMAGE_SCALES)
+    return max(int(min(given.image_shape or [0]) / 24 / IMAGE_DELTA).bit_length(), IMAGE_SCALES)
 
 
-def _levels_needed(lines: Curves) -> int:
-    """How many levels must report a corner: those that span well over rounding, and over shading."""
-    quantization = lines.statistics.get("quantization", 0)
-    levels: Any = np.unique(lines.levels) if quantization and lines.levels is not None else []
-    if len(levels) < 2:
-        return 1
-    span = max(CLUSTER_STEPS * quantization, CLUSTER_SHARE * np.ptp(levels))
-    return min(math.ceil(span / np.median(np.diff(levels)) - 1e-6), len(levels))
+def _as_breakings(rows: Array, place: str, sampling: Sampling, **fields: Any) -> Breakings:
+    """The rows as a result, at their "tip" or "corner", with the columns that follow them."""
+    given = sampling.given
+    sources, points = sampling.sources(rows["curve"].copy()), sampling.given_points(rows["point"])
+    columns: dict[str, Any] = {
+        "is_terminator": rows["is_terminator"] > 0,
+        "angles": abs(rows["turn"]),
+        "turns": rows["turn"],
+        "sizes": rows["size"] * rows["delta"],
+        "log_nfa": rows["log_nfa"],
+        "directions": rows["direction"],
+        "indices": points - given.offsets[sources],
+    }
+    inherited = inherited_columns(given, sources, Breakings) | given._point_columns_at(points)
+    columns |= {name: each for name, each in inherited.items() if name not in columns}
+    return Breakings(as_pairs(rows[place].copy()), **columns, **given.frame, **fields)
 
 
 def breakings(
@@ -387,61 +277,31 @@ def breakings(
     threads, merge = count_workers(workers), bool(not published if merge is None else merge)
     given = as_curves(curves)
     if scales is None:
-        several = delta is None and merge and not published
-        scales = _default_scales(given) if several else 1
+        scales = _default_scales(given) if delta is None and merge and not published else 1
     scales = whole_number("scales", scales, minimum=1, maximum=MOST_SCALES)
     if delta is None and given.in_pixels and scales > 1:
-        delta = FINEST_DELTA
+        delta = IMAGE_DELTA
     if min_levels is None:
-        min_levels = _levels_needed(given) if merge and not published else 1
+        min_levels = clusters.levels_needed(given) if merge and not published else 1
     min_levels = whole_number("min_levels", min_levels, minimum=1)
-    sampling, settings = _check_arguments(
-        given,
-        threads,
-        epsilon=epsilon,
-        delta=delta,
-        max_step=max_step,
-        max_angle=max_angle,
-        precision=precision,
-        exponent=exponent,
-        published=published,
-    )
-    tests = [_count_tests(sampling.coarser(scale)) for scale in range(scales)]
+    asked = Settings(epsilon, delta, max_step, max_angle, precision, exponent, published)
+    settings, sampling = resolve(asked, given, threads)
+
+    tests = [count_tests(sampling.coarser(scale)) for scale in range(scales)]
     samples = sum(each["samples"] for each in tests)
-    test = new_gap_test(
-        settings.finest_precision, FIXED_ANGLES[settings.exponent], samples, max(epsilon, 1)
-    )
-    subcurves = [each["subcurves"] for each in tests]
-    rows = _find_breakings(sampling, settings, test, subcurves, clear, threads)
+    rule = clearing.Rule(given.in_pixels and not published, voted=merge and min_levels > 1)
+    rows = _find_breakings(sampling, settings, tests, rule if clear else None, threads)
     if drop_isolated:
         rows = clearing.drop_isolated(rows)
-    if merge:
-        rows = clusters.merge(rows, sampling, min_levels, test.log_tests)
-        if given.image_shape is not None:  # sides may meet outside the picture
-            halves = np.array(given.image_shape[::-1]) / 2
-            inside = abs(as_pairs(rows["corner"].copy()) + 0.5 - halves) <= halves + 0.5
-            rows = rows.compress(inside.all(axis=1))
     rows = rows.take(np.argsort(rows["log_nfa"], kind="stable"))
-    rows = rows.compress(rows["log_nfa"] <= math.log10(epsilon))
-
-    sources, points = sampling.sources(rows["curve"].copy()), sampling.given_points(rows["point"])
+    if merge and len(rows):
+        rows = clusters.merge(rows, sampling, min_levels, math.log10(samples))
     steps = {"clear": bool(clear), "drop_isolated": bool(drop_isolated), "merge": merge}
-    columns: dict[str, Any] = {
-        "is_terminator": rows["is_terminator"] > 0,
-        "angles": abs(rows["turn"]),
-        "turns": rows["turn"],
-        "sizes": rows["size"] * rows["delta"],
-        "log_nfa": rows["log_nfa"],
-        "directions": rows["direction"],
-        "indices": points - given.offsets[sources],
-    }
-    inherited = inherited_columns(given, sources, Breakings) | given._point_columns_at(points)
-    columns |= {name: each for name, each in inherited.items() if name not in columns}
-    return Breakings(
-        as_pairs(rows["corner" if merge else "tip"].copy()),
+    return _as_breakings(
+        rows.compress(rows["log_nfa"] <= math.log10(epsilon)),
+        "corner" if merge else "tip",
+        sampling,
         kind="breakings",
         parameters=settings._asdict() | {"scales": scales, "min_levels": min_levels} | steps,
         statistics=tests[0] | {"samples": samples},
-        **columns,
-        **given.frame,
     )

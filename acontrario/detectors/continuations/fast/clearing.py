@@ -5,31 +5,69 @@ Only breakings and continuations of ε = 1 are evidence for others, so the resul
 
 import cmath
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from ...._compute.arrays import Array, Booleans, Complexes, Integers, offsets_of
 from ...._compute.jit import kernel, subkernel
 from ....geometry.neighbours import Grid, find_near, new_grid
+from ....geometry.pieces import vertex_indices
+from ....geometry.sampling import Samples
 from ..paper import AHEAD, AROUND, CLOSE_TO_BREAKING, CLOSE_TO_CONTINUATION, SAME_PIXEL
 
 # A turn this sharp is the end of a level set inside an edge just as a terminator is, however wide.
 U_TURN = 5 * math.pi / 6
+ALONG = math.cos(math.radians(12))  # a continuation within this angle of a stroke runs along it
+
+
+class Rule(NamedTuple):
+    """How clearing departs from the paper's."""
+
+    of_image: bool  # every U-turn is cleared as a terminator is
+    voted: bool  # votes will be the support, so only the U-turns inside a stroke go
+
+
+def list_evidence(samples: Samples, rows: Array, runs: Array, rule: Rule) -> tuple[Complexes, ...]:
+    """The vertices of the breakings' pieces, those of the continuations, and the latter's tangents."""
+    firsts, counts = rows["sample"] - rows["size"], _piece_sizes(rows, rule)
+    pieces = samples.vertices[vertex_indices(samples, rows["curve"], firsts, counts)]
+    firsts, counts = runs["first"] - 1, runs["count"] + 2
+    vertices = samples.vertices[vertex_indices(samples, runs["curve"], firsts, counts)]
+    chords = np.roll(vertices, -1) - vertices
+    chords[np.cumsum(counts) - 1] = 0
+    return pieces, vertices, chords + np.roll(chords, 1)
+
+
+def _piece_sizes(rows: Array, rule: Rule) -> Integers:
+    return (2 * rows["size"] + 2) * (not rule.voted)
 
 
 @subkernel
 def _touches(
-    grid: Grid, piece: Complexes, radius: float, own: tuple[int, int], enough: int, found: Array
+    grid: Grid, piece: Complexes, radius: float, own: tuple[int, int], found: Array
 ) -> bool:
-    """Whether `enough` points of a piece are near points of the grid outside the range `own`."""
+    """Whether a piece is near a point of the grid outside the range `own`."""
     for point in piece:
         for k in found[: find_near(grid, point, radius, found[: own[1] - own[0] + 1])]:
             if not own[0] <= k < own[1]:
-                enough -= 1
-                break
-        if enough == 0:
-            return True
+                return True
     return False
+
+
+@subkernel
+def _goes_on(
+    row: Array, continuations: Grid, tangents: Complexes, rule: Rule, found: Array
+) -> bool:
+    """Whether a breaking points into a continuation or, if voted, along both sides of a stroke."""
+    outward, up, down = cmath.rect(1.0, row["direction"]), False, False
+    ahead = row["tip"] + outward * (AHEAD * row["delta"])
+    count = find_near(continuations, ahead, AROUND * row["delta"], found)
+    for k in found[:count]:
+        tangent = tangents[k] * outward.conjugate()
+        if tangent.real**2 > ALONG**2 * (tangent.real**2 + tangent.imag**2):
+            up, down = up | (tangent.real > 0), down | (tangent.real < 0)
+    return up & down if rule.voted else count > 0
 
 
 @kernel
@@ -39,39 +77,42 @@ def _clear(
     pieces: Complexes,
     offsets: Integers,
     in_grid: Integers,
-    continuations: Grid,
-    breakings: Grid,
-    published: bool,
+    grids: tuple[Grid, Grid],
+    tangents: Complexes,
+    rule: Rule,
 ) -> Booleans:
-    stays, found = np.empty(len(rows), np.bool_), np.empty(len(pieces) + 1, np.int32)
+    stays, found = (
+        np.empty(len(rows), np.bool_),
+        np.empty(len(pieces) + len(tangents) + 1, np.int32),
+    )
     for index in order:
-        row, own = rows[index], (in_grid[index], in_grid[index + 1])
+        row, own, (continuations, breakings) = (
+            rows[index],
+            (in_grid[index], in_grid[index + 1]),
+            grids,
+        )
         piece, delta = pieces[offsets[index] : offsets[index + 1]], row["delta"]
-        close = CLOSE_TO_CONTINUATION * delta
-        if row["is_terminator"] or (abs(row["turn"]) > U_TURN and not published):
-            ahead = row["tip"] + cmath.rect(AHEAD * delta, row["direction"])
-            goes_on = find_near(continuations, ahead, AROUND * delta, found[:1])
-            # A stroke's sides run along continuations. A wisp of noise only brushes against one.
-            enough = 1 if published else len(piece) // 2
-            stays[index] = not goes_on and _touches(
-                continuations, piece, close, (0, 0), enough, found
-            )
+        kept = rule.voted or _touches(
+            continuations, piece, CLOSE_TO_CONTINUATION * delta, (0, 0), found
+        )
+        if row["is_terminator"] or (rule.of_image and abs(row["turn"]) > U_TURN):
+            stays[index] = kept and not _goes_on(row, continuations, tangents, rule, found)
         else:
-            stays[index] = _touches(continuations, piece, close, (0, 0), 1, found) or _touches(
-                breakings, piece, CLOSE_TO_BREAKING * delta, own, 1, found
-            )
+            stays[index] = kept or _touches(breakings, piece, CLOSE_TO_BREAKING * delta, own, found)
     return stays
 
 
-def clear(rows: Array, pieces: Complexes, continuations: Complexes, published: bool) -> Array:
-    """The breakings that stay, given the vertices of their pieces and of the continuations."""
-    counts, delta = 2 * rows["size"] + 2, rows["delta"].max(initial=1e-300)
+def clear(
+    rows: Array, rule: Rule, pieces: Complexes, vertices: Complexes, tangents: Complexes
+) -> Array:
+    """The breakings that stay, given what `list_evidence` lists."""
+    counts, delta = _piece_sizes(rows, rule), rows["delta"].max(initial=1e-300)
     meaningful = rows["log_nfa"] <= 0
     evidence, in_grid = pieces[np.repeat(meaningful, counts)], offsets_of(counts * meaningful)
-    grids = new_grid(continuations, AROUND * delta), new_grid(evidence, CLOSE_TO_BREAKING * delta)
+    grids = new_grid(vertices, AROUND * delta), new_grid(evidence, CLOSE_TO_BREAKING * delta)
     order = np.argsort(rows["tip"].imag)  # neighbours in turn, so that the grids stay in the cache
     return rows.compress(
-        _clear(rows, order, pieces, offsets_of(counts), in_grid, *grids, published)
+        _clear(rows, order, pieces, offsets_of(counts), in_grid, grids, tangents, rule)
     )
 
 

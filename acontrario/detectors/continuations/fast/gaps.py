@@ -11,6 +11,7 @@ from ...._compute.jit import kernel, subkernel, unsigned
 from ....geometry.sampling import Samples
 from ....results.curves import Curves
 from ..paper import C0, FITTED_SAMPLES
+from ..settings import FIXED_ANGLES, Settings
 
 FURTHEST_CORNER = 2.0  # sides meet within δ of the curve, and this many times the finest δ more
 
@@ -41,8 +42,9 @@ class GapTest(NamedTuple):
     shortest: int  # no curve of fewer samples has a meaningful breaking
 
 
-def new_gap_test(precision: float, fixed_angles: int, tests: int, epsilon: float) -> GapTest:
-    """The test for curves whose precision is no finer than the one given."""
+def new_gap_test(settings: Settings, tests: int, epsilon: float) -> GapTest:
+    """The test of a sample, among so many."""
+    precision, fixed_angles = settings.finest_precision, FIXED_ANGLES[settings.exponent]
     log_tests, log_epsilon = math.log10(max(tests, 1)), math.log10(epsilon)
     # At best, both sides are straight and the gap is a whole turn.
     free_angles = (log_epsilon - log_tests) / math.log10(precision / (precision + math.pi))
