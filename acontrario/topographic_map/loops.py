@@ -18,6 +18,7 @@ LOOP_FIELDS = [
     ("level", np.float64),  # between the seed's pixels, and equal to no pixel
     ("sign", np.int8),
     ("points", np.int32),  # with the first repeated; 0 if the line was given up
+    ("below", np.int32),  # the closed line of the nearest lower level that it touches, or -1
     ("length", np.float32),  # without the part that runs along the rim
     ("rim", np.float32),
     ("flux", np.float32),  # the integral of the gradient's norm along it
@@ -50,14 +51,14 @@ def _follow(
         loop, floor = loops[index], floors[index]
         level, sign = loop["level"], float(loop["sign"])
         same_level = same_level if loops[same_level]["level"] == level else index
-        (y, x), below = divmod(loop["seed"] >> 1, plane.shape[1]), loop["seed"] & 1
-        dx, dy = -below, 1 - below  # the heading, if the first pixel is the one on the right
+        (y, x), down = divmod(loop["seed"] >> 1, plane.shape[1]), loop["seed"] & 1
+        dx, dy = -down, 1 - down  # the heading, if the first pixel is the one on the right
         if not _height(plane, x, y, level, sign) > 0:
             x, y, dx, dy = x + dy, y - dx, -dx, -dy
         right, left = _height(plane, x, y, level, sign), _height(plane, x + dy, y - dx, level, sign)
         if not right > 0 or left > 0:  # rounding has put the level outside its seed
             continue
-        start, count, debt = (x, y, dx, dy), 0, 0.0
+        start, count, debt, below = (x, y, dx, dy), 0, 0.0, -1
         length = rim = flux = area = gradient = 0.0
         point = 0j
         while True:
@@ -84,6 +85,8 @@ def _follow(
                     rim += loops[other]["rim"]
                     break
                 met[unsigned(y), unsigned(x + (dy > 0))] = index + 1
+                if other > below and loops[other]["points"]:
+                    below = other
             if debt > PATIENCE * floor or length > longest:
                 break
             right_ahead = _height(plane, x + dx, y + dy, level, sign)
@@ -99,6 +102,7 @@ def _follow(
             else:
                 dx, dy, left = -dy, dx, right_ahead
         loop["length"], loop["rim"], loop["flux"], loop["area"] = length, rim, flux, area / 2
+        loop["below"] = below
 
 
 def measure_loops(

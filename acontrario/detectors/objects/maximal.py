@@ -9,7 +9,7 @@ from ..._compute.jit import integer, kernel, subkernel, unsigned
 from ..._compute.threads import curve_chunks, join_rows, map_chunks
 from ...topographic_map.loops import LOOP, draw_loops
 from .edges import chord_at, inward, measure_edges, scaled
-from .null_model import Plane, usual_gradient
+from .null_model import Plane
 from .outlines import OUTLINE, REGION, Outlines, join
 
 LEAST_SHARED = 0.25  # of the shorter of two loops, for them to be rivals
@@ -144,14 +144,11 @@ def _challenge(
 
 
 def _rows_for(loops: Array, plane: Plane, number: int) -> Array:
-    rows, lengths = np.zeros(len(loops), OUTLINE), loops["length"].astype(float)
+    rows = np.zeros(len(loops), OUTLINE)
     rows[list(LOOP.names or ())] = loops
     rows["plane"], rows["scale"], rows["channel"] = number, plane.scale, plane.channel
     rows["log_nfa"] = plane.log_nfa(loops)
-    # Merit is the flux that noise cannot explain. Of the two sides of a line that ends on the rim,
-    # the one that needs less of the rim has more.
-    excess = loops["flux"] - usual_gradient(plane.deviation) * lengths
-    rows["merit"] = excess * lengths / (lengths + loops["rim"] / 4) * plane.scale**COARSE_BONUS
+    rows["merit"] = plane.merits(loops) * plane.scale**COARSE_BONUS
     return rows
 
 

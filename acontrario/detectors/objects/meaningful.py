@@ -6,12 +6,14 @@ import numpy as np
 
 from ..._compute.arrays import Array, Floats, Integers
 from ..._compute.jit import kernel
-from ..._compute.threads import row_chunks
-from ...topographic_map.loops import measure_loops
+from ..._compute.threads import join_rows, row_chunks
+from ...topographic_map.loops import LOOP, measure_loops
 from .null_model import Plane, usual_gradient
 
 FAINTEST_STRETCH = 1 / 8  # of the rise at its seed: a line that stays fainter has left that edge
 LEVEL_STEP = 0.8  # of the rise at a seed, at most
+TWIN_GAP = 0.5  # fitted: px between two lines, on average, under which only the better is kept
+TWIN_LENGTH = 0.2  # fitted: the share by which their lengths may differ
 GROUND = 0.85  # a side of a level with this share of the pixels is no object, if it meets the rim
 LEAST_SHARE_SEEN = 0.2  # of an outline, if the rest runs along the border or missing pixels
 
@@ -69,45 +71,50 @@ def _levels_for(plane: Array, seeds: Integers, rises: Floats, ground: float) -> 
     return levels + nudges  # which no pixel equals
 
 
-def _closed_lines(plane: Array, usual: float, sign: int, widest: float) -> Array:
-    """The level lines through the plane's edges, each with its inside on its right."""
-    seeds, rises = _seeds_and_rises(plane, usual, widest)
-    sample = np.sort(plane[:: len(plane) // 32 + 1, :: plane.shape[1] // 32 + 1], axis=None)
-    ranks = (np.count_nonzero(sample == sample) * np.array([1 - GROUND, 0.5, GROUND])).astype(int)
-    darkest, ground, brightest = sample[ranks].tolist() if sample[0] == sample[0] else (0, 0, 0)
-    levels = _levels_for(plane, seeds, rises, ground)
-    order = np.argsort(levels, kind="stable")
-    seeds, levels = seeds[order], levels[order]
-    floors = np.maximum(usual, FAINTEST_STRETCH * abs(rises[order]))
-    loops = measure_loops(plane, seeds, levels, sign or 1, floors, math.pi * widest)
-    cut = loops["rim"] > 0
-    inside_out = ~cut & (loops["area"] < 0)
+def _best_lines(plane: Plane, loops: Array) -> Array:
+    """The meaningful lines, less each that runs all along a line of more merit at the next level."""
+    # Lines are compressed and taken, which is much faster than indexing, for records.
+    closed = np.flatnonzero(loops["points"])
+    numbers = np.full(len(loops) + 1, -1, np.int32)
+    numbers[closed], loops = np.arange(len(closed)), loops.take(closed)
+    lengths, rims, areas, below = loops["length"], loops["rim"], loops["area"], numbers[loops["below"]]
+    inside_out = (rims == 0) & (areas < 0)
     loops["sign"][inside_out] *= -1
-    loops["area"][inside_out] *= -1
-    loops = loops.compress(loops["points"] > 0)  # much faster than indexing, for records
-    if not sign and cut.any():  # a line that meets the rim can be closed around either side
-        others = measure_loops(plane, seeds[cut], levels[cut], -1, floors[cut], math.pi * widest)
-        others = others[(others["rim"] > 0) & (others["points"] > 0)]
-        loops = np.concatenate([loops, others], dtype=loops.dtype)
-        is_ground = np.where(
-            loops["sign"] > 0, loops["level"] < darkest, loops["level"] > brightest
-        )
-        loops = loops.compress(~(is_ground & (loops["rim"] > 0)))
-    return loops
+    areas[inside_out] *= -1
+    # What has half of the image's border is the ground.
+    kept = (lengths > LEAST_SHARE_SEEN * (lengths + rims)) & (rims < sum(plane.values.shape))
+    with np.errstate(all="ignore"):
+        kept &= (areas > 0) & (plane.log_nfa(loops) <= plane.log_epsilon) & plane.stand_out(loops, 0.0)
+    shorter, merits = np.minimum(lengths, lengths[below]), plane.merits(loops)
+    twins = (below >= 0) & kept & kept[below] & (abs(areas - areas[below]) < TWIN_GAP * shorter)
+    twins &= (abs(lengths - lengths[below]) < TWIN_LENGTH * shorter) & (loops["sign"] == loops["sign"][below])
+    kept[np.where(merits < merits[below], np.arange(len(loops)), below)[twins]] = False
+    return loops.compress(kept)
 
 
 def meaningful_loops(plane: Plane, sign: int, widest: float) -> Array:
-    """The meaningful loops, from the smallest to the largest.
+    """The meaningful loops, from the smallest to the largest, each with its inside on its right.
 
     `sign` is 1 or -1 if loops that meet the rim may only be bright or only dark, and else 0.
     """
-    usual = float(usual_gradient(plane.deviation))
-    loops = _closed_lines(plane.values, usual, sign, widest)
-    lengths, rims = loops["length"], loops["rim"]
-    # What has half of the image's border is the ground.
-    seen = (lengths > LEAST_SHARE_SEEN * (lengths + rims)) & (rims < sum(plane.values.shape))
-    loops = loops.compress(seen & (loops["area"] > 0) & (loops["flux"] > usual * lengths))
-    loops = loops.compress(
-        (plane.log_nfa(loops) <= plane.log_epsilon) & plane.stand_out(loops, 0.0)
-    )
+    values, usual = plane.values, float(usual_gradient(plane.deviation))
+    seeds, rises = _seeds_and_rises(values, usual, widest)
+    if not len(seeds):
+        return np.zeros(0, LOOP)
+    sample = np.sort(values[:: len(values) // 32 + 1, :: values.shape[1] // 32 + 1], axis=None)
+    ranks = (np.count_nonzero(sample == sample) * np.array([1 - GROUND, 0.5, GROUND])).astype(int)
+    darkest, ground, brightest = sample[ranks].tolist() if sample[0] == sample[0] else (0, 0, 0)
+    levels = _levels_for(values, seeds, rises, ground)
+    order = np.argsort(levels, kind="stable")
+    seeds, levels = seeds[order], levels[order]
+    floors = np.maximum(usual, FAINTEST_STRETCH * abs(rises[order]))
+    lines = measure_loops(values, seeds, levels, sign or 1, floors, math.pi * widest)
+    loops, cut = _best_lines(plane, lines), lines["rim"] > 0
+    if not sign and cut.any():  # a line that meets the rim can be closed around either side
+        lines = measure_loops(values, seeds[cut], levels[cut], -1, floors[cut], math.pi * widest)
+        others = _best_lines(plane, lines)
+        loops = join_rows([loops, others.compress(others["rim"] > 0)])
+        bright, levels = loops["sign"] > 0, loops["level"]
+        is_ground = np.where(bright, levels < darkest, levels > brightest) & (loops["rim"] > 0)
+        loops = loops.compress(~is_ground)
     return loops.take(np.argsort(loops["area"], kind="stable"))

@@ -4,8 +4,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from ..._compute.arrays import Booleans, Complexes, Floats, Integers
-from ..._compute.jit import integer, kernel, unsigned
+from ..._compute.arrays import Array, Booleans, Complexes, Floats, Integers
+from ..._compute.jit import integer, kernel, subkernel, unsigned
 from ...geometry.polygons import Spans, moments, spans_of
 from .null_model import Plane
 from .outlines import FEWEST_POINTS, REGION, Outlines, join
@@ -33,48 +33,52 @@ def _is_dented(points: Complexes, offsets: Integers, dents: Floats) -> Booleans:
     return dented
 
 
+@subkernel
+def _approach(nearest: Complexes, squares: Floats, x: int, y: int, point: complex) -> None:
+    square = (point.real - x) ** 2 + (point.imag - y) ** 2
+    if square < squares[unsigned(y), unsigned(x)]:
+        nearest[unsigned(y), unsigned(x)], squares[unsigned(y), unsigned(x)] = point, square
+
+
 @kernel
 def _depths(
-    spans: Spans, rings: Integers, width: int, corner: complex, edge: Complexes, depths: Floats
-) -> None:
-    """In a box, each pixel's distance to `edge`, if it is inside the first ring and no other."""
-    rows, columns = depths.shape
-    nearest = np.full((rows + 2, columns + 2), 1e9 + 0j)
+    points: Complexes, fixed: Booleans, spans: Spans, first: int, last: int, shape: tuple[int, int]
+) -> tuple[Floats, int, int]:
+    """Each pixel's distance to the points not fixed, if it is in the first ring and not the next ones.
+
+    Returns them in a box, with its left and top.
+    """
+    left, top, right, bottom = shape[1], shape[0], 0, 0
+    for point in points:
+        left, right = min(left, integer(point.real)), max(right, integer(point.real) + 2)
+        top, bottom = min(top, integer(point.imag)), max(bottom, integer(point.imag) + 2)
+    rows, columns = min(bottom, shape[0]) - top, min(right, shape[1]) - left
+    depths, nearest = np.zeros((rows, columns)), np.full((rows + 2, columns + 2), 1e9 + 0j)
     squares = np.full((rows + 2, columns + 2), np.inf)
-    for point in edge:
-        point += 1 + 1j - corner
-        for y in range(integer(point.imag), integer(point.imag) + 2):
+    for k in range(len(points)):
+        point = points[k] - complex(left - 1, top - 1)
+        for y in range(integer(point.imag), integer(point.imag) + 2 * (not fixed[k])):
             for x in range(integer(point.real), integer(point.real) + 2):
-                square = (point.real - x) ** 2 + (point.imag - y) ** 2
-                if square < squares[y, x]:
-                    nearest[y, x], squares[y, x] = point, square
-    for ring in rings:
-        for span in range(spans.offsets[ring], spans.offsets[ring + 1]):
-            y, x = divmod(spans.starts[span], width)
-            y, x = y - integer(corner.imag), x - integer(corner.real)
-            if 0 <= y < rows:
-                depths[y, max(x, 0) : max(x + spans.stops[span] - spans.starts[span], 0)] = (
-                    ring == rings[0]
-                )
+                _approach(nearest, squares, x, y, point)
+    for span in range(spans.offsets[first], spans.offsets[last]):
+        (y, x), size = divmod(spans.starts[span], shape[1]), spans.stops[span] - spans.starts[span]
+        for k in range(x - left, x - left + size):
+            depths[y - top, k] = span < spans.offsets[first + 1]
     # Each pixel takes over its neighbours' points, as in Danielsson's method.
     for way in (1, -1, 1):
         for y in range(1 if way > 0 else rows, rows + 1 if way > 0 else 0, way):
             for x in range(1 if way > 0 else columns, columns + 1 if way > 0 else 0, way):
                 if depths[y - 1, x - 1]:
-                    for point in (
-                        nearest[y, x - way],
-                        nearest[y - way, x],
-                        nearest[y - way, x + way],
-                    ):
-                        square = (point.real - x) ** 2 + (point.imag - y) ** 2
-                        if square < squares[y, x]:
-                            nearest[y, x], squares[y, x] = point, square
+                    _approach(nearest, squares, x, y, nearest[y, x - way])
+                    _approach(nearest, squares, x, y, nearest[y - way, x])
+                    _approach(nearest, squares, x, y, nearest[y - way, x + way])
                     depths[y - 1, x - 1] = np.sqrt(squares[y, x]) + 1e-9
+    return depths, left, top
 
 
 @kernel
-def _flood(depths: Floats, width: int, order: Integers, neck: float, dent: float) -> Integers:
-    """For each pixel, the deepest pixel of its part, or -1. `order` has the deepest first."""
+def _flood(depths: Floats, width: int, order: Integers, neck: float, dent: float) -> tuple[Array, Integers]:
+    """Each pixel's part or -1, and the first pixel of each part. `order` has the deepest first."""
     links = np.full(len(depths), -1, np.int32)
     for pixel in order:
         x, own, steepest = unsigned(pixel) % unsigned(width), pixel, 0.0
@@ -94,31 +98,31 @@ def _flood(depths: Floats, width: int, order: Integers, neck: float, dent: float
                 lower, higher = (part, own) if depths[part] < depths[own] else (own, part)
                 if depths[pixel] > min(neck * depths[lower] - dent, depths[lower] - GRID_DENT):
                     links[lower] = own = higher
-    for pixel in order:
-        links[pixel] = root(links, pixel)
-    return links
+    starts, is_met = [0][:0], np.zeros(len(links), np.bool_)
+    for pixel in range(len(links)):
+        if links[pixel] >= 0:
+            part = links[pixel] = root(links, pixel)
+            if not is_met[part]:
+                starts.append(pixel)
+            is_met[part] = True
+    return links, np.array(starts)
 
 
-def _cut(plane: Plane, clumps: Outlines, spans: Spans, rings: Integers) -> Outlines | None:
-    """The parts of one object, whose holes are the other rings, if it has several."""
-    row, owns = clumps.rows[rings[0]], [slice(*clumps.offsets[ring : ring + 2]) for ring in rings]
-    edge = np.concatenate([clumps.points[own][~clumps.fixed[own]] for own in owns])
-    every = np.concatenate([clumps.points[owns[0]], edge])
-    left, top = max(int(every.real.min()), 0), max(int(every.imag.min()), 0)
-    values = plane.values[top : int(every.imag.max()) + 2, left : int(every.real.max()) + 2]
-    depths, corner = np.zeros(values.shape), complex(left, top)
-    _depths(spans, rings, plane.values.shape[1], corner, edge, depths)
-    inside = np.flatnonzero(depths > 0)
-    order = inside[np.argsort(-depths.ravel()[inside])]
-    dent = LEAST_DENT * max(row["blur"], 1.0)
-    labels = _flood(depths.ravel(), values.shape[1], order, NECK, dent)
-    if labels[inside].min(initial=labels.size) >= labels.max():
+def _cut(plane: Plane, clumps: Outlines, spans: Spans, first: int, last: int) -> Outlines | None:
+    """The parts of the first of some outlines, whose holes are the others, if it has several."""
+    row, own = clumps.rows[first], slice(clumps.offsets[first], clumps.offsets[last])
+    shape = plane.values.shape
+    depths, left, top = _depths(clumps.points[own], clumps.fixed[own], spans, first, last, shape)
+    (height, width), depths = depths.shape, depths.ravel()
+    inside = depths.nonzero()[0]
+    order = inside[depths[inside].argsort()][::-1].copy()
+    labels, starts = _flood(depths, width, order, NECK, LEAST_DENT * max(row["blur"], 1.0))
+    if len(starts) < 2:
         return None
-    starts = inside[np.unique(labels[inside], return_index=True)[1]]
-    heights = abs(values - np.float32(row["level"]))
-    points, beyond, counts = trace_parts(labels.reshape(values.shape), heights, starts)
-    rows = clumps.rows.take(np.full(len(counts), rings[0]))
-    rows["points"] = counts
+    heights = abs(plane.values[top : top + height, left : left + width] - np.float32(row["level"]))
+    points, beyond, counts = trace_parts(labels.reshape(height, width), heights, starts)
+    rows = clumps.rows[first : first + 1].repeat(len(counts))
+    rows["points"], corner = counts, complex(left, top)
     parts = Outlines(rows, plane.to_image(points + corner), (beyond < 0) | (labels[beyond] >= 0))
     rows["rim"] *= np.logical_or.reduceat(beyond < 0, parts.offsets[:-1])
     return parts
@@ -129,7 +133,6 @@ def cut_at_necks(outlines: Outlines, planes: list[Plane], shape: tuple[int, int]
     rows = outlines.rows
     owners = np.where(rows["is_hole"], rows["parent"], np.arange(len(rows)))
     suspects = _is_dented(outlines.points, outlines.offsets, 2 * LEAST_DENT * rows["scale"])
-    suspects[owners[rows["is_hole"]]] = True
     suspects &= ~rows["is_hole"] & (rows["channel"] != REGION)
     whole, parts = np.ones(len(rows), bool), []
     for number in np.unique(rows["plane"][suspects]):
@@ -138,8 +141,8 @@ def cut_at_necks(outlines: Outlines, planes: list[Plane], shape: tuple[int, int]
         plane, clumps = planes[number], outlines.take(chosen)
         clumps.points = plane.from_image(clumps.points)
         spans = spans_of(clumps.points, clumps.offsets, plane.values.shape)
-        for start, stop in pairwise([*np.flatnonzero(~clumps.rows["is_hole"]), len(chosen)]):
-            if pieces := _cut(plane, clumps, spans, np.arange(start, stop)):
+        for start, stop in pairwise([*np.flatnonzero(~clumps.rows["is_hole"]).tolist(), len(chosen)]):
+            if pieces := _cut(plane, clumps, spans, start, stop):
                 whole[chosen[start]] = False
                 parts.append(pieces)
     if not parts:

@@ -19,6 +19,7 @@ MAXWELL_MEAN = math.sqrt(8 / math.pi)
 ROUNDING_DEVIATION = 1 / math.sqrt(12)
 LEAST_SPACING = 3.0  # px between gradients that share no pixel, also along a diagonal
 MOST_SAMPLES_ACROSS = 64
+X=1
 BLOCK = 8  # px, the side of JPEG's blocks
 LARGEST_BLOCK_STEP = 20  # counts: the step of a block's mean at JPEG's quality 5
 BLOCKINESS = 1.5
@@ -59,11 +60,11 @@ def block_deviation(plane: Array) -> float:
     independent, so its true size shows in the steps from one block to the next.
     """
     width = (plane.shape[1] - 1) // BLOCK * BLOCK
-    steps = abs(np.diff(plane[:: len(plane) // MOST_SAMPLES_ACROSS + 1, : width + 1]))
+    steps = abs(np.diff(plane[:: len(plane) // 32 + 1, : width + 1]))
     steps = np.where(steps <= LARGEST_BLOCK_STEP, steps, 0).reshape(len(steps), -1, BLOCK)
     sums = steps.sum(axis=0)
     phase = sums.sum(axis=0).argmax()
-    shows = sums[:, phase] > BLOCKINESS * np.median(sums, axis=1)
+    shows = sums[:, phase] > BLOCKINESS * np.sort(sums)[:, BLOCK // 2]
     if 2 * np.count_nonzero(shows) < max(len(shows), BLOCK):
         return 0.0
     across = steps[..., phase]
@@ -129,6 +130,12 @@ class Plane(NamedTuple):
     def log_nfa(self, loops: Array) -> Floats:
         return self.log_tests + log_tail(loops, loops["length"] / self.spacing, self.deviation)
 
+    def merits(self, loops: Array) -> Floats:
+        """The flux that noise cannot explain. Of a cut line's two sides, that with less rim has more."""
+        lengths = loops["length"].astype(float)
+        excess = loops["flux"] - usual_gradient(self.deviation) * lengths
+        return np.asarray(excess * lengths / (lengths + loops["rim"] / 4 + 1e-30))
+
     def stand_out(self, loops: Array, blurs: Array | float) -> Booleans:
         """Whether loops are meaningful among the picture's own gradients, or as steep as its edges."""
         gradients = loops["flux"] / loops["length"]
@@ -139,4 +146,4 @@ class Plane(NamedTuple):
             texture_samples(loops, blurs) * np.log10(shares) + np.log10(places) <= self.log_epsilon
         )
         evident = max(EVIDENT * usual_gradient(self.deviation), GENTLEST * self.typical)
-        return np.asarray(rare | (gradients >= min(evident, self.typical)))
+        return np.asarray(rare | (gradients >= min(evident, X*self.typical)))

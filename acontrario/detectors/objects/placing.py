@@ -11,7 +11,6 @@ from ..._compute.arrays import (
     Floats,
     Integers,
     cyclic_ranges,
-    owners_of,
 )
 from ..._compute.jit import kernel, subkernel
 from ..._compute.threads import curve_chunks, map_chunks
@@ -173,10 +172,10 @@ def _place(
 
 def _uncross(placed: Outlines, lines: Complexes, shape: tuple[int, int]) -> Outlines:
     """Put outlines back on their level lines where they cross. If those cross, drop the coarser."""
-    reach = 0
-    while (crossed := crossed_points(placed.points, placed.offsets, shape)).any():
+    reach, moved = 0, None
+    while (crossed := crossed_points(placed.points, placed.offsets, shape, moved)).any():
         points, offsets, rows = placed.points, placed.offsets, placed.rows
-        owners = owners_of(offsets)[crossed]
+        owners = np.searchsorted(offsets, np.flatnonzero(crossed), side="right") - 1
         if (points[crossed] != lines[crossed]).any():
             # A crossing can run along two close outlines, so each round goes further than the last.
             bases, periods = offsets[owners], rows["points"][owners] - 1
@@ -184,13 +183,16 @@ def _uncross(placed: Outlines, lines: Complexes, shape: tuple[int, int]) -> Outl
             near = cyclic_ranges(bases, firsts, np.minimum(2 * reach + 1, periods), periods)
             points[near], reach = lines[near], min(2 * reach + 1, MOST_REACH)
             points[offsets[1:] - 1] = points[offsets[:-1]]
+            moved = crossed
+            moved[near] = True
         else:
             ranks, sound = (
                 (rows["plane"] + (rows["channel"] != REGION))[owners],
                 np.ones(len(rows), bool),
             )
             sound[owners[ranks == ranks.max()]] = False
-            placed, lines = placed.where(sound), lines[np.repeat(sound, rows["points"])]
+            kept = np.repeat(sound, rows["points"])
+            placed, lines, moved = placed.where(sound), lines[kept], crossed[kept]
     return placed
 
 

@@ -6,7 +6,7 @@ from ..._compute.arrays import Array, Floats, read_only
 from ...image.pyramid import Octave
 
 DEGREE = 4  # of the polynomial: enough for a lens's vignetting
-MOST_SAMPLES_ACROSS = 36
+MOST_SAMPLES_ACROSS = 24
 # After each round of reweighted least squares, the median error must be under this share of the slope.
 EXPLAINED = (0.95, 0.9, 0.8, 0.7, 0.6, 0.5)
 _TERMS = np.nonzero(np.add.outer(*2 * [np.arange(DEGREE + 1)]) <= DEGREE)
@@ -27,7 +27,7 @@ def _fit_shading(octave: Octave, shape: tuple[int, ...]) -> Floats | None:
     slopes = np.concatenate([np.diff(plane, axis=axis).ravel() for axis in (0, 1)])
     known = np.isfinite(slopes)
     slopes = errors = slopes[known]
-    if len(slopes) < 20 * len(_TERMS[0]) or not (typical := np.median(abs(slopes))) > 0:
+    if len(slopes) < 20 * len(_TERMS[0]) or not (typical := np.sort(abs(slopes))[len(slopes) // 2]) > 0:
         return None
     y, x = (_powers(octave, *sizes) for sizes in zip(octave.plane.shape, shape, strict=True))
     terms = y[rows, None, _TERMS[0]] * x[None, columns, _TERMS[1]]
