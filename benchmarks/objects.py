@@ -1,10 +1,10 @@
 """`objects` beside scikit-image: F on nuclei, diameters, false alarms, time and memory.
 
-    python benchmarks/objects.py NUCLEI [--constants]
+    python benchmarks/objects.py NUCLEI
 
 NUCLEI has `images/` and `labels/`, with files of the same names: fluorescence images of the 2018 Data
 Science Bowl (BBBC038; Caicedo et al., 2019). The constants were chosen on every other image, from the
-first. `--constants` shows how F on those depends on each.
+first: see `objects_constants.py`.
 """
 
 import argparse
@@ -12,7 +12,6 @@ import time
 import tracemalloc
 from functools import partial
 from pathlib import Path
-from unittest import mock
 
 import numpy as np
 from scipy import ndimage
@@ -21,14 +20,6 @@ from skimage import feature, filters, measure, segmentation
 import acontrario as ac
 from acontrario import lab
 
-CONSTANTS = {
-    "maximal.COARSE_BONUS": (0.0, 0.1, 0.3, 0.5),
-    "necks.NECK": (0.8, 0.85, 0.9, 0.95),
-    "necks.LEAST_DENT": (0.15, 0.3, 0.6),
-    "null_model.EVIDENT": (4, 8, 16),
-    "null_model.BLURS_APART": (1.5, 2.5, 3.5, 5),
-    "meaningful.LEAST_DEPTH": (0, 1, 2, 3),
-}
 find_nuclei = partial(ac.objects, polarity="bright", separate=True, workers=1)
 
 
@@ -134,11 +125,13 @@ def count_false_alarms():
             np.mean([len(ac.objects(image, workers=1)) for image in images]) for images in draws
         )
         print(f"| {kind} |", " | ".join(f"{mean:.2f}" for mean in means), "|")
-    for quality in (50, 75, 90):
-        skies = (lab.jpeg_sky(seed=seed, quality=quality, color=True) for seed in range(20))
-        print(
-            f"| Sky, JPEG at {quality}, σ = 2 | {np.mean([len(ac.objects(sky)) for sky in skies]):.2f} | | |"
+    for quality in (30, 50, 75, 90):
+        sky = partial(lab.jpeg_sky, quality=quality)
+        means = (
+            np.mean([len(ac.objects(sky(seed=k, sigma=s, color=k > 4))) for k in range(10)])
+            for s in (3, 8, 30)
         )
+        print(f"| Sky, JPEG at {quality}, mean of 10 |", " | ".join(f"{m:.2f}" for m in means), "|")
 
 
 def compare_costs(images):
@@ -166,29 +159,18 @@ def compare_costs(images):
         print(f"| {name} | {ours:.0f} | {theirs:.0f} | {ours / theirs:.2f} | {peak:.0f} |")
 
 
-def vary_constants(nuclei):
-    for name, values in CONSTANTS.items():
-        for value in values:
-            with mock.patch(f"acontrario.detectors.objects.{name}", value):
-                print(f"{name} = {value}: F = {f_scores(labels_of, nuclei[::2])[2]:.3f}")
+def read_nuclei(folder):
+    return [
+        [np.asarray(ac.read_image(folder / kind / path.name)) for kind in ("images", "labels")]
+        for path in sorted((folder / "images").iterdir())
+    ]
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--constants", action="store_true")
-    arguments = parser.parse_args()
-    nuclei = [
-        (
-            np.asarray(ac.read_image(path)),
-            np.asarray(ac.read_image(arguments.folder / "labels" / path.name)),
-        )
-        for path in sorted((arguments.folder / "images").iterdir())
-    ]
-    if arguments.constants:
-        vary_constants(nuclei)
-    else:
-        compare_scores(nuclei)
-        compare_costs([image for image, _ in nuclei])
-        compare_diameters()
-        count_false_alarms()
+    nuclei = read_nuclei(parser.parse_args().folder)
+    compare_scores(nuclei)
+    compare_costs([image for image, _ in nuclei])
+    compare_diameters()
+    count_false_alarms()

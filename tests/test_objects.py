@@ -15,9 +15,11 @@ from acontrario import lab
 from acontrario._compute.arrays import as_complex, offsets_of
 from acontrario.detectors.objects.detect import find_objects
 from acontrario.detectors.objects.null_model import MAXWELL_MEAN
+from acontrario.detectors.objects.parts import trace_parts
 from acontrario.geometry.crossings import crossed_points
 from acontrario.image.checking import check_image
 from acontrario.image.pyramid import Octave, build_pyramid
+from acontrario.lab.noises import as_jpeg
 from acontrario.lab.scenes import blurred_disks, paint, regular_polygon
 from acontrario.topographic_map.loops import draw_loops, measure_loops
 
@@ -66,17 +68,87 @@ def test_disks_and_holes_have_their_true_diameters(radius, blur):
         assert abs(found[0].centroids - centre).max() < 0.1
 
 
-def test_the_coins_are_24_at_any_size():
+@pytest.mark.parametrize("zoom", [2, 4])
+def test_the_coins_are_24_at_any_size(zoom):
     coins = lab.load_image("coins")
     found = ac.objects(coins)
     assert len(found) == 24 and not found.is_cut.any()
-    enlarged = Image.fromarray(coins).resize((4 * 384, 4 * 303), Image.Resampling.BICUBIC)
-    again = ac.objects(enlarged)
-    # Enlarged, specks of dust and pieces of relief are objects too, and so is the dark fringe.
-    again = again[(again.areas > found.areas.min() * 16 / 2) & (again.parents < 0)]
-    nearest = np.linalg.norm(again.centroids[:, None] / 4 - found.centroids, axis=2).argmin(axis=0)
+    again = ac.objects(Image.fromarray(coins).resize((zoom * 384, zoom * 303)))
     assert len(again) == 24
-    assert diameters(again)[nearest] / 4 == pytest.approx(diameters(found), rel=0.06)
+    apart = np.linalg.norm(again.centroids[:, None] / zoom - found.centroids, axis=2)
+    assert diameters(again)[apart.argmin(axis=0)] / zoom == pytest.approx(
+        diameters(found), rel=0.06
+    )
+
+
+def test_a_sharp_dot_is_found_in_smooth_noise():
+    dot = blurred_disks((200, 200), [(99.6, 80.2)], 1.5, blur=0.3)
+    image = lab.real_noise("blurred by 2", (200, 200), seed=0, sigma=3) - 100 * dot
+    assert diameters(ac.objects(photographed(image))) == pytest.approx([3], abs=0.4)
+
+
+@pytest.mark.parametrize("colour", [(237, 40, 40), (40, 99, 250)])
+def test_a_washer_that_differs_from_its_ground_only_in_colour(colour):
+    plate, hole = (
+        blurred_disks((150, 150), [(74.3, 75.6)], r, blur=1)[..., None] for r in (50, 20)
+    )
+    green = np.array((40, 140, 40))
+    image = photographed(green + (plate - hole) * (colour - green), 3)
+    found = ac.objects(image)
+    assert_sound(found)
+    assert not len(ac.objects(photographed(ac.to_grey(image)))) and found.is_hole.tolist() == [0, 1]
+    assert diameters(found) == pytest.approx([100, 40], abs=0.15)
+
+
+def test_a_dot_is_a_hole_only_if_it_has_the_colour_of_the_ground():
+    image = np.full((100, 160, 3), 255.0)
+    for x, radius, colour in (80, 48, (0, 0, 120)), (58, 12, (255, 255, 0)), (102, 12, 255):
+        image += blurred_disks((100, 160), [(x, 50)], radius, blur=0.8)[..., None] * (
+            colour - image
+        )
+    found = ac.objects(photographed(image, 2))
+    assert found.summary() == "2 objects, 1 hole" and found.centroids[2, 0].round() == 102
+
+
+@pytest.mark.parametrize("reach", [30, 999])
+def test_each_region_of_a_label_image_is_an_object(reach):
+    y, x = np.indices((160, 200))
+    centres = 35 + np.random.default_rng(0).random((12, 2)) * (130, 90)
+    distances = np.hypot(x[..., None] - centres[:, 0], y[..., None] - centres[:, 1])
+    labels = (distances.argmin(axis=2) + 1) * (distances.min(axis=2) < reach)
+    largest = np.bincount(labels.ravel())[1:].argmax() + 1
+    depths = ndimage.distance_transform_edt(np.pad(labels == largest, 1))[1:-1, 1:-1]
+    labels[depths > depths.max() - 4] = 13  # within another region
+    pieces = measure.label(labels, connectivity=1)
+    attached = np.bincount(pieces.ravel())[pieces] > 3  # by more than a corner
+    for polarity in (None, "bright"):
+        found = ac.objects(labels, polarity=polarity)
+        assert_sound(found)
+        values = np.append(0, found.mean_intensities.round())
+        assert sorted(values) == list(range(14))
+        assert np.array_equal(values[found.labels()][attached], labels[attached])
+
+
+def test_flat_colours_that_touch_are_objects_with_their_true_outlines():
+    page, zoom = Image.new("RGB", (1600, 960), "white"), 8
+    boxes = shapely.box([163, 485, 806], 171, [485, 806, 1203], 700)
+    for box, colour in zip(boxes, ("navy", "gold", "red"), strict=True):
+        ImageDraw.Draw(page).rectangle(np.add(box.bounds, (0, 0, -1, -1)).tolist(), colour)
+    ImageDraw.Draw(page).ellipse((900, 300, 1100, 500), "white")
+    found = ac.objects(page.reduce(zoom))
+    assert_sound(found)
+    assert found.summary() == "3 objects, 1 hole"
+    for k, box in zip(found.centroids[:3, 0].argsort(), boxes, strict=True):
+        outline = shapely.Polygon((found[k] + 0.5) * zoom)
+        assert outline.symmetric_difference(box).area / box.length / zoom < 0.03  # px, on average
+
+
+def test_large_soft_blobs_are_found_beside_sharper_ones():
+    y, x = np.indices((400, 600))
+    blobs = (110, 110, 20, 120), (420, 230, 45, 60), (90, 320, 8, 150), (230, 290, 20, 30)
+    scene = sum(peak * np.exp(-((x - u) ** 2 + (y - v) ** 2) / 2 / s**2) for u, v, s, peak in blobs)
+    found = ac.objects(photographed(30 + scene, 3))
+    assert np.sort(found.centroids[:, 0]) == pytest.approx([90, 110, 230, 420], abs=2)
 
 
 @pytest.mark.parametrize("width", [3, 4, 6])
@@ -210,6 +282,12 @@ def test_touching_objects_are_cut_at_their_necks():
     assert found.areas.sum() == pytest.approx((disks | oval).sum(), rel=0.01)
 
 
+def test_a_convex_object_is_not_cut_beside_its_holes():
+    y, x = np.indices((80, 120))
+    plate = (np.hypot((x - 60) / 50, (y - 40) / 25) < 1) & (np.hypot(x - 60, y - 40) > 10)
+    assert ac.objects(plate, separate=True).summary() == "1 object, 1 hole"
+
+
 def test_a_stroke_of_even_width_has_no_neck():
     y, x = np.indices((120, 120))
     ring = np.clip(3.5 - abs(np.hypot(x - 60.3, y - 59.6) - 45), 0, 1)
@@ -224,17 +302,19 @@ def test_noise_has_at_most_one_object_an_image(kind):
     assert np.mean([len(ac.objects(image)) for image in images]) <= 1
 
 
-def test_a_jpeg_sky_has_at_most_one_object_an_image():
-    skies = [lab.jpeg_sky(seed=quality, quality=quality, color=True) for quality in (50, 75, 90)]
-    assert np.mean([len(ac.objects(sky)) for sky in skies]) <= 1
-
-
-def test_the_blocks_in_which_jpeg_kept_the_noise_are_no_objects():
+@pytest.mark.parametrize("quality", [30, 50, 75, 90])
+def test_a_jpeg_sky_has_at_most_one_object_an_image(quality):
     skies = [
-        lab.jpeg_sky(seed=seed, quality=50, sigma=sigma, color=seed % 2 == 1)
-        for seed, sigma in enumerate((0, 2, 5) * 2)
+        lab.jpeg_sky(seed=seed, quality=quality, sigma=sigma, color=seed % 2 == 1)
+        for seed, sigma in enumerate((0, 3, 5) * 2)
     ]
-    assert np.mean([len(ac.objects(sky)) for sky in skies]) <= 1
+    assert sum(len(ac.objects(sky)) for sky in skies) <= 3
+
+
+def test_a_faint_disk_is_found_among_the_blocks_of_a_jpeg():
+    disk = blurred_disks((256, 256), [(120, 130)], 20, blur=1)
+    found = ac.objects(as_jpeg(photographed(100 + 15 * disk, 3), 50))
+    assert diameters(found) == pytest.approx([40], abs=1)
 
 
 @pytest.mark.parametrize("name", ["camera", "coffee", "text"])
@@ -330,3 +410,14 @@ def test_crossings_are_those_that_shapely_finds():
     expected[:, 0] = expected[:, -1] = expected[:, 0] | expected[:, -1]
     crossed = crossed_points(as_complex(np.vstack(loops)), offsets_of([31] * 3), (40, 40))
     assert 10 < expected.sum() < 90 and np.array_equal(crossed, expected.ravel())
+    again = crossed_points(as_complex(np.vstack(loops)), offsets_of([31] * 3), (40, 40), crossed)
+    assert np.array_equal(again, crossed)
+
+
+def test_parts_are_traced_as_the_level_lines_of_their_masks():
+    labels = measure.label(np.random.default_rng(0).integers(0, 3, (20, 30)), -1, connectivity=1)
+    numbers, starts = np.unique(labels, return_index=True)
+    points, _, counts = trace_parts(labels.astype(np.int32), np.ones((20, 30), "f4"), starts)
+    for number, part in zip(numbers, np.split(points, np.cumsum(counts)[:-1]), strict=True):
+        line = max(measure.find_contours(np.pad(labels == number, 1), 0.5), key=len) - 1
+        assert set(part.round(2)) == set(line @ (1j, 1))

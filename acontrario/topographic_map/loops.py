@@ -25,7 +25,7 @@ LOOP_FIELDS = [
     ("area", np.float32),  # positive if it encloses the pixels on its right
 ]
 LOOP = np.dtype(LOOP_FIELDS, align=True)
-PATIENCE = 6.0  # px of line with no gradient at all, after which it is given up
+PATIENCE = 6.0  # fitted: px of line with no gradient at all, after which it is given up
 
 
 @subkernel

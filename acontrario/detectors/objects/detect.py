@@ -26,9 +26,7 @@ from .placing import place_outlines
 from .planes import list_planes
 from .regions import flat_regions
 
-SOFTEST = (
-    4  # px between the samples of a profile in the last octave, which can leave no edge to the next
-)
+SOFTEST = 4  # px between a profile's samples in the last octave: REACH of them span most of it
 WIDEST_SPOT = 12  # px of one octave, in a search for spots: a wider one is left to the next
 SIGNS = {None: 0, "bright": 1, "dark": -1}
 
@@ -118,7 +116,7 @@ def find_objects(
         widest = min(WIDEST_SPOT, largest / planes[k].scale) if spots else math.inf
         return meaningful_loops(planes[k], 0 if planes[k].channel else sign, float(widest))
 
-    outlines = NO_OUTLINES if spots else flat_regions(checked.counts, grey, planes[0])
+    outlines = NO_OUTLINES if spots else flat_regions(checked, grey, planes[0])
     for k, loops in enumerate(
         map_chunks(search, [(k, k + 1) for k in range(len(planes))], workers)
     ):

@@ -8,10 +8,10 @@ from ..._compute.arrays import Array, Booleans, Complexes, Floats, Integers
 from ..._compute.jit import kernel, subkernel, unsigned
 from ...image.profiles import interpolate
 
-REACH = 7  # px on each side, within which an edge must level out; a softer one is the next octave's
-MOST_NORMALS = 12
-LEVELLED = 0.15  # of the slope on the loop: a Gaussian edge falls to it at 2σ
-LEAST_STEEPNESS = 0.6  # of the steepest slope: a Gaussian edge has it up to one σ from its middle
+REACH = 7  # fitted: px on each side within which an edge levels out, or is the next octave's
+MOST_NORMALS = 12  # fitted: on which a profile is read
+LEVELLED = math.exp(-2)  # of the slope on the loop: a Gaussian edge falls to it at 2σ
+LEAST_STEEPNESS = math.exp(-1 / 2)  # of the steepest slope: a Gaussian edge has it within σ
 LEAST_STEEP = 2 / 3  # fitted: of a loop, on which its slope is over half of its mean
 ROOT_2_PI = math.sqrt(2 * math.pi)
 
@@ -102,11 +102,14 @@ def measure_edges(
     scratch = np.empty((3, 2 * REACH))
     for index in range(len(rows)):
         row, own, step = rows[index], slice(offsets[index], offsets[index + 1]), 1
-        row["blur"] = math.nan
+        row["blur"], slope = math.nan, 0.0
         while step <= widest and row["blur"] != row["blur"]:
             level, normals = _read_slopes(
                 plane, points[own], fixed[own], row["sign"], step, scratch
             )
             blur, below, above = _read_edge(scratch[0], scratch[2, :normals])
             row["inside"], row["outside"] = level + row["sign"] * above, level - row["sign"] * below
-            row["blur"], step = step * blur, 2 * step
+            row["blur"], slope = step * blur, max(scratch[0, REACH - 1], scratch[0, REACH]) / step
+            step *= 2
+        if row["flux"] > 2 * slope * row["length"]:  # most of it comes from a hot pixel
+            row["merit"] = min(row["merit"], slope * row["length"])

@@ -12,14 +12,13 @@ from .edges import chord_at, inward, measure_edges, scaled
 from .null_model import Plane
 from .outlines import OUTLINE, REGION, Outlines, join
 
-LEAST_SHARED = 0.25  # of the shorter of two loops, for them to be rivals
-MOST_CLAIM = 3.0  # times the merit of the stretch that it shares: a bright speck hides no outline
-SPECK = 13  # points: a loop with no more may be only the blur of a smaller rival
-WHOLLY_SHARED = 0.75  # of a smaller rival, for all of its merit to count
-# Merit grows with this power of the scale, or the wiggles that noise makes would favour the finest line.
-COARSE_BONUS = 0.1
+LEAST_SHARED = 0.25  # fitted: of the shorter of two loops, for them to be rivals
+MOST_CLAIM = 3.0  # fitted: times the merit of the stretch shared, so a speck hides no outline
+SPECK = 13  # fitted: points: a loop with no more may be only the blur of a smaller rival
+WHOLLY_SHARED = 0.75  # fitted: of a smaller rival, for all of its merit to count
+COARSE_BONUS = 0.1  # fitted: the power of the scale in merit, which offsets a fine line's wiggles
 EVERY_WAY = 8  # the bearing of a loop of another channel, or that fits in one pixel of this plane
-STEP = 0.7  # px along a normal, so that no diagonal line is stepped over
+STEP = 0.7  # px along a normal: under √½, so that no diagonal line is stepped over
 
 
 class _Contest(NamedTuple):

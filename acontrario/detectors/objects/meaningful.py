@@ -10,12 +10,13 @@ from ..._compute.threads import join_rows, row_chunks
 from ...topographic_map.loops import LOOP, measure_loops
 from .null_model import Plane, usual_gradient
 
-FAINTEST_STRETCH = 1 / 8  # of the rise at its seed: a line that stays fainter has left that edge
-LEVEL_STEP = 0.8  # of the rise at a seed, at most
+FAINTEST_STRETCH = 1 / 8  # fitted: of its seed's rise, under which a line has left that edge
+LEVEL_STEP = 0.8  # fitted: of the rise at a seed, at most
+LEAST_RISE = 2.0  # fitted: times the usual gradient. Gentler seeds get no finer steps of level
 TWIN_GAP = 0.5  # fitted: px between two lines, on average, under which only the better is kept
 TWIN_LENGTH = 0.2  # fitted: the share by which their lengths may differ
-GROUND = 0.85  # a side of a level with this share of the pixels is no object, if it meets the rim
-LEAST_SHARE_SEEN = 0.2  # of an outline, if the rest runs along the border or missing pixels
+GROUND = 0.85  # fitted: a side of a cut line with this share of the pixels is no object
+LEAST_SHARE_SEEN = 0.2  # fitted: of an outline, if the rest runs along the border or missing pixels
 
 
 @kernel
@@ -58,38 +59,45 @@ def _seeds_and_rises(plane: Array, least: float, widest: float) -> tuple[Integer
     return np.concatenate([part[0] for part in parts]), np.concatenate([part[1] for part in parts])
 
 
-def _levels_for(plane: Array, seeds: Integers, rises: Floats, ground: float) -> Floats:
+def _levels_for(
+    plane: Array, seeds: Integers, rises: Floats, ground: float, usual: float
+) -> Floats:
     """For each seed, a round level near its middle, so that many seeds share a line.
 
     Levels are counted from the ground in steps just under a power of two. So the middle of a 1-bit
     edge falls on the object's side, and an object's pixels that touch at a corner are joined.
     """
-    steps = np.ldexp(63 / 128, np.frexp(rises * LEVEL_STEP)[1])
+    steps = np.ldexp(63 / 128, np.frexp(np.maximum(abs(rises), LEAST_RISE * usual) * LEVEL_STEP)[1])
     middles = plane.reshape(-1)[seeds >> 1] + rises / 2 - ground
     levels = (ground + np.rint(middles / steps) * steps).astype(np.float32)
     nudges = np.spacing(abs(levels) + np.float32(1)).astype(float) / 1024
     return levels + nudges  # which no pixel equals
 
 
-def _best_lines(plane: Plane, loops: Array) -> Array:
-    """The meaningful lines, less each that runs all along a line of more merit at the next level."""
-    # Lines are compressed and taken, which is much faster than indexing, for records.
-    closed = np.flatnonzero(loops["points"])
-    numbers = np.full(len(loops) + 1, -1, np.int32)
-    numbers[closed], loops = np.arange(len(closed)), loops.take(closed)
-    lengths, rims, areas, below = loops["length"], loops["rim"], loops["area"], numbers[loops["below"]]
-    inside_out = (rims == 0) & (areas < 0)
-    loops["sign"][inside_out] *= -1
-    areas[inside_out] *= -1
+def _worse_twins(loops: Array, merits: Floats, below: Integers) -> Integers:
+    """Of each line and the one `below` it, that of less merit, if they all but coincide."""
+    others = loops.take(below)
+    shorter = np.minimum(loops["length"], others["length"])
+    twins = (below >= 0) & (loops["sign"] == others["sign"])
+    twins &= abs(loops["area"] - others["area"]) < TWIN_GAP * shorter
+    twins &= abs(loops["length"] - others["length"]) < TWIN_LENGTH * shorter
+    return np.where(merits < merits[below], np.arange(len(loops)), below)[twins]
+
+
+def _best_lines(plane: Plane, lines: Array) -> Array:
+    """The closed and meaningful lines that are no worse than their twins, with their true signs."""
     # What has half of the image's border is the ground.
-    kept = (lengths > LEAST_SHARE_SEEN * (lengths + rims)) & (rims < sum(plane.values.shape))
-    with np.errstate(all="ignore"):
-        kept &= (areas > 0) & (plane.log_nfa(loops) <= plane.log_epsilon) & plane.stand_out(loops, 0.0)
-    shorter, merits = np.minimum(lengths, lengths[below]), plane.merits(loops)
-    twins = (below >= 0) & kept & kept[below] & (abs(areas - areas[below]) < TWIN_GAP * shorter)
-    twins &= (abs(lengths - lengths[below]) < TWIN_LENGTH * shorter) & (loops["sign"] == loops["sign"][below])
-    kept[np.where(merits < merits[below], np.arange(len(loops)), below)[twins]] = False
-    return loops.compress(kept)
+    lengths, rims = lines["length"], lines["rim"]
+    seen = (lengths > LEAST_SHARE_SEEN * (lengths + rims)) & (rims < sum(plane.values.shape))
+    kept = np.flatnonzero((lines["points"] > 0) & seen & ((rims == 0) | (lines["area"] > 0)))
+    loops = lines.take(kept)  # much faster than indexing, for records
+    loops["sign"][loops["area"] < 0] *= -1
+    loops["area"] = abs(loops["area"])
+    passed = (plane.log_nfa(loops) <= plane.log_epsilon) & plane.stand_out(loops, 0.0)
+    loops, numbers = loops.compress(passed), np.full(len(lines) + 1, -1)
+    numbers[kept[passed]], best = np.arange(len(loops)), np.ones(len(loops), bool)
+    best[_worse_twins(loops, plane.merits(loops), numbers[loops["below"]])] = False
+    return loops.compress(best)
 
 
 def meaningful_loops(plane: Plane, sign: int, widest: float) -> Array:
@@ -104,7 +112,7 @@ def meaningful_loops(plane: Plane, sign: int, widest: float) -> Array:
     sample = np.sort(values[:: len(values) // 32 + 1, :: values.shape[1] // 32 + 1], axis=None)
     ranks = (np.count_nonzero(sample == sample) * np.array([1 - GROUND, 0.5, GROUND])).astype(int)
     darkest, ground, brightest = sample[ranks].tolist() if sample[0] == sample[0] else (0, 0, 0)
-    levels = _levels_for(values, seeds, rises, ground)
+    levels = _levels_for(values, seeds, rises, ground, usual)
     order = np.argsort(levels, kind="stable")
     seeds, levels = seeds[order], levels[order]
     floors = np.maximum(usual, FAINTEST_STRETCH * abs(rises[order]))

@@ -11,9 +11,9 @@ from .null_model import Plane
 from .outlines import FEWEST_POINTS, REGION, Outlines, join
 from .parts import root, trace_parts
 
-NECK = 0.9  # a neck is narrower than this share of the widths on both sides
-LEAST_DENT = 0.3  # of a pixel, or of the blur if that is more: noise can make it in any outline
-GRID_DENT = 0.75  # px, by which the deepest pixels across a stroke of even width can differ
+NECK = 0.9  # fitted: a neck is narrower than this share of the widths on both sides
+LEAST_DENT = 0.3  # fitted: of a pixel, or of the blur if that is more, which noise can dent
+GRID_DENT = 0.75  # px: over √½, by which a stroke's deepest pixels can miss its middle
 
 
 @kernel
@@ -77,7 +77,9 @@ def _depths(
 
 
 @kernel
-def _flood(depths: Floats, width: int, order: Integers, neck: float, dent: float) -> tuple[Array, Integers]:
+def _flood(
+    depths: Floats, width: int, order: Integers, neck: float, dent: float
+) -> tuple[Array, Integers]:
     """Each pixel's part or -1, and the first pixel of each part. `order` has the deepest first."""
     links = np.full(len(depths), -1, np.int32)
     for pixel in order:
@@ -141,7 +143,9 @@ def cut_at_necks(outlines: Outlines, planes: list[Plane], shape: tuple[int, int]
         plane, clumps = planes[number], outlines.take(chosen)
         clumps.points = plane.from_image(clumps.points)
         spans = spans_of(clumps.points, clumps.offsets, plane.values.shape)
-        for start, stop in pairwise([*np.flatnonzero(~clumps.rows["is_hole"]).tolist(), len(chosen)]):
+        for start, stop in pairwise(
+            [*np.flatnonzero(~clumps.rows["is_hole"]).tolist(), len(chosen)]
+        ):
             if pieces := _cut(plane, clumps, spans, start, stop):
                 whole[chosen[start]] = False
                 parts.append(pieces)

@@ -13,6 +13,9 @@ COLOUR_SAMPLES = 9
 LEAST_DEPTH = 2.0  # fitted: px from the rim, on average. A scan often has a thinner fringe
 RELIEF = 3.0  # fitted: the edges of a relief keep their strength over this many of their widths
 LEAST_WITHIN = 0.9  # fitted: of an outline's pixels, for the one around them to be its parent
+SLIT_HOLE = (
+    0.75  # fitted: blur keeps a slit this far from the ground, where another hole has a half
+)
 CLEAR_HOLE = 2 / 3  # fitted: of its object's contrast and slope, for a hole to need no other test
 
 
@@ -31,9 +34,7 @@ def _side_colours(outlines: Outlines, image: Array) -> Floats:
     return np.take_along_axis(np.sort(colours, axis=2), middles, axis=2)[:, :, 0]
 
 
-def _holes(
-    inner: Array, outer: Array, colours: Floats | None, sign: int, exact: bool
-) -> tuple[Booleans, Booleans]:
+def _holes(inner: Array, outer: Array, colours: Floats | None, sign: int) -> tuple[Booleans, ...]:
     """Whether outlines show the ground of the objects around them again, and whether clearly so.
 
     `colours` has the inside of each, then the inside and the outside of its object.
@@ -42,15 +43,14 @@ def _holes(
     short = (inner["inside"] - outer["outside"]) / (outer["inside"] - outer["outside"])
     widths = 2 * inner["scale"] * inner["area"] / (inner["length"] + inner["rim"])
     # Given a polarity, what is beyond the ground is no object of its own.
-    short = np.maximum(short, 0) if sign and not exact else abs(short)
+    short = np.maximum(short, 0) if sign else abs(short)
     short[inner["sign"] * outer["sign"] > 0] = np.inf
     if colours is not None:
         apart = np.linalg.norm(colours[:2] - colours[2], axis=2)
         in_colour = (inner["channel"] > 0) | (outer["channel"] > 0)
         # Colour is recorded less finely, so it says nothing of a narrow outline in grey.
         short = np.where(in_colour | (widths > 4) & (not sign), apart[0] / apart[1], short)
-    # Blur keeps a slit from showing the ground in full, but a label is either the ground's or not.
-    limits = np.where(widths < 2 * inner["scale"], 0.75, np.where(exact & (widths > 4), 0.02, 0.5))
+    limits = np.where(widths < 2 * inner["scale"], SLIT_HOLE, 0.5)
     slopes = [each["flux"] / each["length"] / each["scale"] for each in (inner, outer)]
     return short < limits, (short < 1 - CLEAR_HOLE) & (slopes[0] > CLEAR_HOLE * slopes[1])
 
@@ -102,16 +102,12 @@ def nest(outlines: Outlines, planes: list[Plane], checked: CheckedImage, sign: i
         outer = parents[inner]
         sides = None if colours is None else np.array([colours[0, inner], *colours[:, outer]])
         with np.errstate(all="ignore"):  # an object in colour may have no contrast in grey
-            is_hole[inner], clear = _holes(
-                rows.take(inner), rows.take(outer), sides, sign, checked.step > 1
-            )
+            is_hole[inner], clear = _holes(rows.take(inner), rows.take(outer), sides, sign)
         kept[inner] = (kept[inner] | is_hole[inner]) & (shares[inner] > LEAST_WITHIN)
         # A thin stroke is all edge and no texture, so its clear holes are not tested.
         tested = inner[kept[inner] & ~(is_hole[inner] & clear)]
-        tails = planes[0].log_tests + _texture_tails(
-            rows.take(tested), parents[tested], spans, planes, checked.shape[1]
-        )
-        log_nfa[tested] = np.maximum(log_nfa[tested], tails)
+        tails = _texture_tails(rows.take(tested), parents[tested], spans, planes, checked.shape[1])
+        log_nfa[tested] = np.maximum(log_nfa[tested], planes[0].log_tests + tails)
         kept[tested] = log_nfa[tested] <= log_epsilon
     rows["parent"], rows["is_hole"] = np.cumsum(kept)[parents] - 1, is_hole[:-1]
     return outlines.where(kept[:-1])

@@ -18,11 +18,12 @@ RAYLEIGH_MEDIAN = math.sqrt(2 * math.log(2))
 MAXWELL_MEAN = math.sqrt(8 / math.pi)
 ROUNDING_DEVIATION = 1 / math.sqrt(12)
 LEAST_SPACING = 3.0  # px between gradients that share no pixel, also along a diagonal
-MOST_SAMPLES_ACROSS = 64
-X=1
+SAMPLED_ROWS = 32
+# Where gradients are sampled. Steps of the plastic number's inverse powers keep time with no pattern.
+LATTICE = np.outer([0.7548776662, 0.5698402910], np.arange(4096)) % 1
 BLOCK = 8  # px, the side of JPEG's blocks
 LARGEST_BLOCK_STEP = 20  # counts: the step of a block's mean at JPEG's quality 5
-BLOCKINESS = 1.5
+BLOCKINESS = 1.5  # fitted: times the steps within blocks, for those between them to show
 EVIDENT = 8.0  # fitted: times the usual gradient, from which a dot may be gentler than other edges
 GENTLEST = 1 / 3  # fitted: of the typical edge's gradient, for such a dot
 
@@ -60,7 +61,7 @@ def block_deviation(plane: Array) -> float:
     independent, so its true size shows in the steps from one block to the next.
     """
     width = (plane.shape[1] - 1) // BLOCK * BLOCK
-    steps = abs(np.diff(plane[:: len(plane) // 32 + 1, : width + 1]))
+    steps = abs(np.diff(plane[:: len(plane) // SAMPLED_ROWS + 1, : width + 1]))
     steps = np.where(steps <= LARGEST_BLOCK_STEP, steps, 0).reshape(len(steps), -1, BLOCK)
     sums = steps.sum(axis=0)
     phase = sums.sum(axis=0).argmax()
@@ -81,6 +82,7 @@ class Plane(NamedTuple):
     """One octave of one channel, with its null model in its own counts and pixels."""
 
     values: Array
+    finest: Array  # where its outlines are placed: finer than `values` if the picture is enlarged
     scale: int
     channel: int
     deviation: float  # of each component of the noise's gradient
@@ -95,13 +97,8 @@ class Plane(NamedTuple):
         cls, values: Array, octaves: list[Octave], channel: int, blocks: float, *logs: float
     ) -> "Plane":
         """`values` is the last of these octaves, less any shading. `blocks` is for the first."""
-        y, x = (
-            np.arange(min(size - 1, MOST_SAMPLES_ACROSS))
-            * (size - 2)
-            // max(min(size - 2, MOST_SAMPLES_ACROSS - 1), 1)
-            for size in values.shape
-        )
-        gradients = np.sort(gradient_norms(values, y[:, None], x), axis=None)
+        y, x = (LATTICE[:, : values.size] * (np.array(values.shape)[:, None] - 1)).astype(int)
+        gradients = np.sort(gradient_norms(values, y, x))
         gradients = np.append(0, gradients[gradients == gradients])
         energies, last = np.cumsum(gradients**2), octaves[-1]
         # Objects can fill a coarse octave and pass for noise, and rounding hides the blur of a fine
@@ -113,7 +110,7 @@ class Plane(NamedTuple):
         deviation = min(deviation, 2 * _deviation_of(last.noise))
         blocks *= octaves[0].scale / last.scale
         return cls(
-            *(values, last.scale, channel),
+            *(values, values, last.scale, channel),
             float(max(deviation, blocks, ROUNDING_DEVIATION)),
             max(last.noise.spacing, LEAST_SPACING),
             gradients,
@@ -134,7 +131,7 @@ class Plane(NamedTuple):
         """The flux that noise cannot explain. Of a cut line's two sides, that with less rim has more."""
         lengths = loops["length"].astype(float)
         excess = loops["flux"] - usual_gradient(self.deviation) * lengths
-        return np.asarray(excess * lengths / (lengths + loops["rim"] / 4 + 1e-30))
+        return np.asarray(excess * lengths / (lengths + loops["rim"] / 4))
 
     def stand_out(self, loops: Array, blurs: Array | float) -> Booleans:
         """Whether loops are meaningful among the picture's own gradients, or as steep as its edges."""
@@ -146,4 +143,4 @@ class Plane(NamedTuple):
             texture_samples(loops, blurs) * np.log10(shares) + np.log10(places) <= self.log_epsilon
         )
         evident = max(EVIDENT * usual_gradient(self.deviation), GENTLEST * self.typical)
-        return np.asarray(rare | (gradients >= min(evident, X*self.typical)))
+        return np.asarray(rare | (gradients >= min(evident, self.typical)))

@@ -11,6 +11,7 @@ from ..._compute.arrays import (
     Floats,
     Integers,
     cyclic_ranges,
+    offsets_of,
 )
 from ..._compute.jit import kernel, subkernel
 from ..._compute.threads import curve_chunks, map_chunks
@@ -20,13 +21,14 @@ from .edges import ROOT_2_PI, inward, scaled
 from .null_model import Plane
 from .outlines import REGION, Outlines
 
-STRETCH = 64  # points of a loop that share one measure of the two sides
-NORMALS = 10  # on which they are measured
+STRETCH = 64  # fitted: points of a loop that share one measure of the two sides
+NORMALS = 10  # fitted: on which they are measured
 MOST_REACH = 31  # points on each side of a crossing that go back to their level line at once
 INTERPOLATION = 1 / 6  # the variance that bilinear interpolation adds to the blur
-JITTERS = 4  # px of smoothing for each px by which noise moves a line
-MOST_GAIN = 3.0  # which only a loop that is hardly wider than its blur would pass
-LEAST_BLUR, ONE_BIT = 0.4, 0.435  # a 1-bit edge is between these once interpolated, and has no bias
+JITTERS = 4  # fitted: px of smoothing for each px by which noise moves a line
+SHARPER = 0.75  # fitted: of the blur that was assumed: an edge so much sharper is read again
+MOST_GAIN = 3.0  # fitted: which only a loop that is hardly wider than its blur would pass
+LEAST_BLUR, ONE_BIT = 0.4, 0.435  # a 1-bit edge has √INTERPOLATION = 0.41, and no bias
 # Where the two sides are read, as shares of the edge's reach. A halo is no ground, so the outside
 # is read further.
 DEPTHS = (0.2, 0.4, 0.6, 0.8, 1.0, -0.2, -0.5, -0.9, -1.4, -2.0)
@@ -41,10 +43,10 @@ def _insert(values: Floats, count: int, value: float) -> None:
 
 
 @kernel
-def _move_to_middle(
-    plane: Array, loop: Complexes, fixed: Booleans, sign: float, blur: float, moved: Complexes
-) -> float:
-    """Move each point to where the image is half-way between its two sides. Returns the blur."""
+def _read_sides(
+    plane: Array, loop: Complexes, fixed: Booleans, sign: float, blur: float
+) -> tuple[Floats, Floats]:
+    """For each stretch of a loop, the value half-way between its two sides, and their contrast."""
     size, span = len(loop) - 1, 2 + int(blur)
     stretches, reach = size // STRETCH + 1, 3 * blur + 0.5
     middles, contrasts = np.full(stretches, np.nan), np.full(stretches, np.nan)
@@ -67,7 +69,16 @@ def _move_to_middle(
             high, low = (max(high, median), low) if DEPTHS[t] > 0 else (high, min(low, median))
         if high > low:
             middles[stretch], contrasts[stretch] = (high + low) / 2, high - low
+    return middles, contrasts
 
+
+@kernel
+def _move_to_middle(
+    plane: Array, loop: Complexes, fixed: Booleans, sign: float, blur: float, moved: Complexes
+) -> float:
+    """Move each point to where the image is half-way between its two sides. Returns the blur."""
+    middles, contrasts = _read_sides(plane, loop, fixed, sign, blur)
+    size, span, stretches = len(loop) - 1, 2 + int(blur), len(middles)
     count, rises = 0, np.empty(2 * NORMALS + 2)
     for k in range(size):
         place = (k + 0.5) * stretches / size + stretches - 0.5
@@ -80,12 +91,15 @@ def _move_to_middle(
             continue
         normal, shift = inward(loop, k, span), 0.0
         error = middle - sign * interpolate(plane, loop[k])
+        run = ROOT_2_PI * blur / contrast  # px for each count, at the middle of the edge
         for _ in range(3 if error == error else 0):
-            step = error * ROOT_2_PI * blur / contrast
+            step = error * run
             left = middle - sign * interpolate(plane, loop[k] + scaled(normal, shift + step))
-            if not (abs(left) < 0.7 * abs(error) and abs(shift + step) < 2 * blur):
+            if abs(left) < 0.7 * abs(error) and abs(shift + step) < 2 * blur:
+                shift, error = shift + step, left
+            elif not left * error < 0:
                 break
-            shift, error = shift + step, left
+            run /= 1 + (left * step < 0)  # it overshot, so the edge is sharper than was thought
         moved[k] += shift * normal
         if k % (size // (2 * NORMALS) + 1) == 0:
             ends = moved[k] + blur * normal, moved[k] - blur * normal
@@ -102,8 +116,11 @@ def _move_to_middle(
 
 @kernel
 def _smooth(loop: Complexes, steps: Floats, sigma: float, smoothed: Complexes) -> None:
-    """Blur a loop along its length. `steps` has the distance from each point to the next."""
-    size, fall = len(steps), -0.5 / sigma**2
+    """Blur a loop along its length. `steps` has the distance from each point to the next.
+
+    The window (1 - (d / 3σ)²)³ has the variance of the Gaussian, and is faster.
+    """
+    size, fall = len(steps), 1 / (3 * sigma) ** 2
     shares, weights = np.empty(size), np.empty(size)
     for k in range(size):
         shares[k] = weights[k] = steps[k] + steps[k - 1]
@@ -112,10 +129,10 @@ def _smooth(loop: Complexes, steps: Floats, sigma: float, smoothed: Complexes) -
         j, distance = k, 0.0
         for _ in range(size // 2):  # each pair of points is met once, and pulls on both
             distance += steps[j]
-            if distance > 3.5 * sigma:
+            if distance > 3 * sigma:
                 break
             j = j + 1 if j + 1 < size else 0
-            near, chord = math.exp(np.float32(fall * distance * distance)), loop[j] - loop[k]
+            near, chord = (1 - fall * distance**2) ** 3, loop[j] - loop[k]
             weights[k] += near * shares[j]
             weights[j] += near * shares[k]
             smoothed[k] += scaled(chord, near * shares[j])
@@ -144,9 +161,10 @@ def _place(
         once, twice, steps = np.empty_like(line), np.empty_like(line), np.empty(size)
         for k in range(size + 1):
             line[k] = (own[k] - origin) * (1 / scale)
-        blur = _move_to_middle(
-            plane, line, held, float(row["sign"]), max(row["blur"], LEAST_BLUR), middle
-        )
+        sign, guess = float(row["sign"]), max(row["blur"], LEAST_BLUR)
+        blur = _move_to_middle(plane, line, held, sign, guess, middle)
+        if blur < SHARPER * guess:
+            blur = _move_to_middle(plane, middle.copy(), held, sign, blur, middle)
         length = 0.0
         for k in range(size):
             step = middle[k + 1] - middle[k]
@@ -168,6 +186,18 @@ def _place(
         # Halving adds a variance of 3/4 of the finer pixel squared, so (scale² - 1) / 4 in all.
         variance = (blur**2 - INTERPOLATION) * scale**2 - (scale**2 - 1) / 4
         row["blur"] = math.sqrt(max(variance, 0.0))
+
+
+def _zoomed(lines: Outlines, zooms: Integers) -> Outlines:
+    """The same lines as if from planes that many times finer, and so with that many more points."""
+    rows, counts = lines.rows.copy(), np.repeat(zooms, lines.rows["points"])
+    counts[lines.offsets[1:] - 1] = 1
+    rows["points"], rows["scale"] = (rows["points"] - 1) * zooms + 1, rows["scale"] // zooms
+    for name, power in ("blur", 1), ("length", 1), ("area", 2):
+        rows[name] *= zooms**power
+    known, every = offsets_of(counts)[:-1], np.arange(counts.sum())
+    points, fixed = (np.interp(every, known, each) for each in (lines.points, lines.fixed))
+    return Outlines(rows, points, fixed == 1)
 
 
 def _uncross(placed: Outlines, lines: Complexes, shape: tuple[int, int]) -> Outlines:
@@ -200,13 +230,16 @@ def place_outlines(
     lines: Outlines, planes: list[Plane], shape: tuple[int, int], workers: int
 ) -> Outlines:
     """The outlines without the bias of their level and of blur, with `blur` in the image's pixels."""
+    zooms = np.array([len(plane.finest) // len(plane.values) for plane in planes])
+    zooms = np.minimum(zooms[lines.rows["plane"]], lines.rows["scale"])  # 1 for a region
+    lines = _zoomed(lines, zooms) if (zooms > 1).any() else lines
     rows, points = lines.rows.copy(), lines.points.copy()
     numbers = np.where(rows["channel"] == REGION, -1, rows["plane"])
 
     def place(start: int, stop: int) -> None:
         for number, plane in enumerate(planes):
             chosen = start + np.flatnonzero(numbers[start:stop] == number)
-            _place(plane.values, plane.deviation, chosen, rows, points, lines.fixed, lines.offsets)
+            _place(plane.finest, plane.deviation, chosen, rows, points, lines.fixed, lines.offsets)
 
     map_chunks(place, curve_chunks(lines.offsets, workers), workers)
     for axis, size in zip((points.imag, points.real), shape, strict=True):

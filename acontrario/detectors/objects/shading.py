@@ -27,7 +27,10 @@ def _fit_shading(octave: Octave, shape: tuple[int, ...]) -> Floats | None:
     slopes = np.concatenate([np.diff(plane, axis=axis).ravel() for axis in (0, 1)])
     known = np.isfinite(slopes)
     slopes = errors = slopes[known]
-    if len(slopes) < 20 * len(_TERMS[0]) or not (typical := np.sort(abs(slopes))[len(slopes) // 2]) > 0:
+    if (
+        len(slopes) < 20 * len(_TERMS[0])
+        or not (typical := np.sort(abs(slopes))[len(slopes) // 2]) > 0
+    ):
         return None
     y, x = (_powers(octave, *sizes) for sizes in zip(octave.plane.shape, shape, strict=True))
     terms = y[rows, None, _TERMS[0]] * x[None, columns, _TERMS[1]]
