@@ -13,9 +13,7 @@ COLOUR_SAMPLES = 9
 LEAST_DEPTH = 2.0  # fitted: px from the rim, on average. A scan often has a thinner fringe
 RELIEF = 3.0  # fitted: the edges of a relief keep their strength over this many of their widths
 LEAST_WITHIN = 0.9  # fitted: of an outline's pixels, for the one around them to be its parent
-SLIT_HOLE = (
-    0.75  # fitted: blur keeps a slit this far from the ground, where another hole has a half
-)
+SLIT_HOLE = 0.75  # fitted: of its object's contrast, by which blur can keep a slit from the ground
 CLEAR_HOLE = 2 / 3  # fitted: of its object's contrast and slope, for a hole to need no other test
 
 

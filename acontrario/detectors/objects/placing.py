@@ -196,8 +196,8 @@ def _zoomed(lines: Outlines, zooms: Integers) -> Outlines:
     for name, power in ("blur", 1), ("length", 1), ("area", 2):
         rows[name] *= zooms**power
     known, every = offsets_of(counts)[:-1], np.arange(counts.sum())
-    points, fixed = (np.interp(every, known, each) for each in (lines.points, lines.fixed))
-    return Outlines(rows, points, fixed == 1)
+    fixed = np.interp(every, known, lines.fixed) == 1
+    return Outlines(rows, np.interp(every, known, lines.points), fixed)
 
 
 def _uncross(placed: Outlines, lines: Complexes, shape: tuple[int, int]) -> Outlines:
