@@ -329,6 +329,11 @@ def test_contrasted_edges_equal_the_definition(camera, published):
                 diameter = 2 * abs(points[run] - points[run].mean()).max()
                 independent = min(2 * n / spacing, 2 * (diameter / spacing - 4))
                 log_nfa = math.log10(tests) + independent * math.log10(np.take(p, run).max())
+                places = zip(at[0][run], at[1][run], strict=True)
+                rises = [
+                    np.ptp(image[max(y - 1, 0) : y + 3, max(x - 1, 0) : x + 3]) for y, x in places
+                ]
+                log_nfa = log_nfa if np.mean(rises) >= 3 else np.inf
             if n > 1 and log_nfa <= 0:
                 expected.append((source, n, log_nfa, exact[at][run].min()))
     assert len(expected) > 3 and edges.statistics["subcurves"] == tests

@@ -78,6 +78,15 @@ def test_a_jpeg_sky_has_no_corner(quality):
         assert len(corners_of(sky)) == 0
 
 
+def test_the_steps_of_a_jpeg_sky_are_no_contrasted_edges_but_the_next_larger_step_is():
+    skies = [
+        lab.jpeg_sky((256, 256), seed=k, quality=50, sigma=k % 2, color=k > 2) for k in range(6)
+    ]
+    assert np.mean([len(ac.contrasted_edges(sky)) for sky in skies]) <= 1
+    found = ac.contrasted_edges(skies[0] + 3 * (np.arange(256) >= 100))
+    assert lab.agreement([(99.5, y) for y in range(256)], found, tolerance=1) > 0.95
+
+
 @pytest.mark.parametrize("slope", [0.2, 0.5, 1.0])
 def test_a_disk_on_a_ramp_has_no_corner(slope):
     inside = scenes.disk(dark=0, contrast=1)

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._compute.arrays import Array, Complexes, Floats, Integers, offsets_of
+from .._compute.arrays import Array, Complexes, Floats, Integers, means, offsets_of
 from .._compute.checks import positive
 from .._compute.jit import kernel, subkernel, unsigned
 from .._compute.threads import count_workers, join_rows
 from ..geometry.pieces import cut_pieces, list_pieces, vertex_indices
 from ..geometry.sampling import IMAGE_DELTA, Samples, map_samples, prepare_sampling
-from ..image.checking import check_image
+from ..image.checking import CheckedImage, check_image
 from ..image.quantization import ROUNDING
 from ..nfa.runs import maximal_runs
 from ..results.curves import Curves
@@ -22,6 +22,7 @@ DROPPED_BITS = 15  # of a norm as a float32, which leaves bins that are under 0.
 # A level line winds about a clump of noise within this many independent samples.
 # `benchmarks/false_alarms.py` finds it: it is the least that keeps every noise well under ε.
 CLUMP = 4
+LEAST_RISE = ROUNDING + 1  # JPEG turns shading into steps of Q counts, so an edge rises by more
 
 
 @subkernel
@@ -52,15 +53,30 @@ def _norms_at(image: Floats, vertices: Complexes, norms: Array) -> None:
         norms[k] = norm if norm == norm else 0
 
 
-def _probabilities(image: Floats, published: bool) -> Floats:
+@kernel
+def _rises_at(image: Floats, vertices: Complexes) -> Floats:
+    """The range of the 4 by 4 pixels around each vertex."""
+    rises = np.empty(len(vertices))
+    for k, vertex in enumerate(vertices):
+        x, y, low, high = int(vertex.real), int(vertex.imag), np.inf, -np.inf
+        for row in range(max(y - 1, 0), min(y + 3, len(image))):
+            for value in image[row, max(x - 1, 0) : x + 3]:
+                low, high = value if value < low else low, value if value > high else high
+        rises[k] = high - low
+    return rises
+
+
+def _probabilities(checked: CheckedImage, published: bool) -> Floats:
     """For each bin of gradient norms, the share of cells that reach it; inf for no contrast."""
     histogram = np.zeros(1 << 31 - DROPPED_BITS, np.int64)
-    _count_norms(image, histogram)
+    _count_norms(checked.counts, histogram)
     histogram[0] *= not published
     p = np.cumsum(histogram[::-1])[::-1] / max(histogram.sum(), 1)
     # Rounding alone makes a step of one count.
     weakest = np.float32(0 if published else ROUNDING / 2)
     p[: 1 + (weakest.view(np.int32) >> DROPPED_BITS)] = np.inf
+    if checked.step > 1 and not published:  # how far apart two labels are says nothing
+        p[p < np.inf] = p[p < np.inf][0]
     return p
 
 
@@ -89,7 +105,8 @@ def contrasted_edges(
     """Find the pieces of level lines along which the gradient is too strong to be chance.
 
     Samples are 2 px apart. If a share p of the image's gradients are as strong as a piece's weakest,
-    and n of its samples are independent, it has NFA = (number of pieces) p^n.
+    and n of its samples are independent, it has NFA = (number of pieces) p^n. The image must also
+    rise across it by more than the steps that JPEG leaves in shading.
 
     Parameters
     ----------
@@ -125,11 +142,7 @@ def contrasted_edges(
     chosen, counts = sampling.count_samples()
     tests = int(np.where(lines.closed[chosen], counts**2, (counts + 1) * (counts + 2) // 2).sum())
     log_tests, log_epsilon = math.log10(max(tests, 1)), math.log10(epsilon)
-    p = _probabilities(checked.counts, published)
-    if (
-        checked.step > 1 and not published
-    ):  # how far apart two labels are says nothing of their border
-        p[p < np.inf] = p[p < np.inf][0]
+    p = _probabilities(checked, published)
     spacing = max(IMAGE_DELTA, lines.statistics["noise_spacing"])
 
     def find(samples: Samples) -> Array:
@@ -139,13 +152,17 @@ def contrasted_edges(
         runs = maximal_runs(items, samples.offsets, samples.closed, log_tests, log_epsilon)
         curves, firsts, counts = runs["curve"], runs["first"], runs["count"]
         along = vertex_indices(samples, curves, firsts, counts)
+        vertices, offsets = samples.vertices[along], offsets_of(counts)
         if not published:
-            independent = _independent_samples(samples.vertices[along], counts, spacing)
+            independent = _independent_samples(vertices, counts, spacing)
             runs["log_nfa"] = log_tests + independent * np.log10(runs["p"])
+            runs["log_nfa"][means(_rises_at(checked.counts, vertices), offsets) < LEAST_RISE] = (
+                np.inf
+            )
         whole_loop = samples.closed[curves] & (counts == np.diff(samples.offsets)[curves] - 1)
         pieces = list_pieces(sampling, samples, runs, firsts, counts - 1 + whole_loop)
         pieces["samples"] = counts
-        pieces["value"] = np.minimum.reduceat(norms[along], offsets_of(counts)[:-1])
+        pieces["value"] = np.minimum.reduceat(norms[along], offsets[:-1])
         return pieces[(counts > 1) & (runs["log_nfa"] <= log_epsilon)]  # one sample is no curve
 
     pieces = join_rows(map_samples(find, sampling, 2, threads))

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from .._compute.arrays import Booleans, Complexes, Floats, Integers, as_complex, offsets_of
+from .._compute.arrays import Booleans, Complexes, Floats, Integers, as_complex
 from .._compute.jit import kernel, subkernel
 from ..results.curves import Curves
 
