@@ -311,6 +311,24 @@ def test_every_column_is_in_geojson_svg_dxf_and_npz(tagged, tmp_path):
     assert_same(ac.load(saved(tagged, tmp_path / "a.npz")), tagged)
 
 
+def test_dxf_keeps_long_values_out_of_extended_data(tagged, tmp_path):
+    document = ezdxf.readfile(
+        saved(tagged.with_columns(note=["a " * 9000, "b"]), tmp_path / "a.dxf")
+    )
+    for entity, note in zip(document.modelspace(), ["a " * 9000, "b"], strict=True):
+        assert sum(len(tag.value) + 3 for tag in entity.get_xdata("ACONTRARIO")) < 16383
+        assert dxf_values(entity)["note"] == note
+    (view,) = document.viewports.get("*Active")
+    assert view.dxf.center.isclose((4.5, 4.5)) and 9 < view.dxf.height < 20
+
+
+def test_a_single_point_shows_in_svg(tmp_path):
+    (path,) = ElementTree.parse(saved(ac.as_curves([(1, 2)]), tmp_path / "a.svg")).findall(
+        ".//{*}path"
+    )
+    assert path.get("d") == "M1.0,2.0Z"
+
+
 def square(left, top, side):
     return np.array([(0, 0), (1, 0), (1, 1), (0, 1), (0, 0)]) * side + (left, top)
 

@@ -17,7 +17,8 @@ from .text import numbers_of
 from .units import pixel_size
 
 APPLICATION = "ACONTRARIO"
-LONGEST_STRING = 255
+# Extended data holds 16 kB, in short strings. A record takes whatever may be longer.
+LONGEST_STRING, MOST_STRINGS = 255, 60
 _to_json = json.JSONEncoder(separators=(",", ":")).encode
 
 
@@ -78,8 +79,11 @@ def _add_layer(space: Any, table: Table, scale: Floats, origin: Floats) -> None:
             entity = space.add_point(own[0, :2], dxfattribs={"layer": layer})
         else:
             continue
-        entity.set_xdata(APPLICATION, _strings(1000, values))
-        if at_points:  # which may pass the 16 kB that extended data can hold
+        strings = _strings(1000, values)
+        if len(strings) > MOST_STRINGS:
+            strings, at_points = _strings(1000, {}), values | at_points
+        entity.set_xdata(APPLICATION, strings)
+        if at_points:
             entity.new_extension_dict().add_xrecord(APPLICATION).reset(_strings(1, at_points))
 
 

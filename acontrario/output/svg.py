@@ -96,7 +96,8 @@ def _write_paths(
 ) -> None:
     curves = table.curves
     shapes: Iterable[tuple[list[int], dict[str, Any]]] = table.shapes()
-    bounds, closed = curves.offsets.tolist(), curves.closed.tolist()
+    # A single point shows as a dot only if it is closed.
+    bounds, closed = curves.offsets.tolist(), (curves.closed | (curves.point_counts == 1)).tolist()
     if table.item == "object":
         depths = nesting(curves)
         shapes = sorted(shapes, key=lambda shape: depths[shape[0][0]])
