@@ -3,7 +3,6 @@
     python benchmarks/ridges.py FOLDER               # scores on real images, and time
     python benchmarks/ridges.py FOLDER --profiles    # centre and width of drawn bars
     python benchmarks/ridges.py FOLDER --large       # time and memory up to 24 Mpx
-    python benchmarks/ridges.py FOLDER --constants   # the scores as each constant changes
 
 FOLDER holds `vessels/{images,labels,masks}`, the green channel of DRIVE (Staal et al., 2004), and
 `cracks/{images,labels}`, from CrackForest (Shi et al., 2016), with the same stem for an image and its
@@ -18,8 +17,8 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
-from unittest import mock
 
+import drawings
 import numpy as np
 from ridge_detector import RidgeDetector
 from scipy import ndimage
@@ -29,11 +28,11 @@ from timing import print_table, race
 
 import acontrario as ac
 from acontrario._compute.arrays import Array, Booleans, Floats
-from acontrario.detectors.ridges import detect
 from acontrario.lab import scenes
 
 TOLERANCES = {"vessels": 2, "cracks": 3}  # in pixels
 RIM = 6  # pixels of the field of view that do not count
+FONT_SIZES = (12, 16, 24, 36)
 SATO_THRESHOLDS = (2, 2.8, 4, 5.6, 8, 11, 16, 22)
 STEGER_CONTRASTS = {"vessels": (15, 20, 27), "cracks": (55, 70, 90)}  # around the best of each
 
@@ -58,6 +57,11 @@ def load(folder: Path, name: str) -> list[Case]:
         truth = skeletonize(ac.to_grey(ac.read_image(labels)) > 0) & counted
         cases.append(Case(image, truth, counted, TOLERANCES[name]))
     return cases
+
+
+def pages(sizes: tuple[int, ...]) -> list[Case]:
+    drawn = map(drawings.page, sizes)
+    return [Case(image, truth, np.ones(image.shape, bool), 1) for image, truth in drawn]
 
 
 def matches(case: Case, found: Booleans) -> list[int]:
@@ -168,26 +172,12 @@ def profiles() -> Iterator[list[str]]:
         yield [f"{width}", f"{blur}", f"{weaker}", *cells]
 
 
-def constants(sets: dict[str, list[Case]]) -> Iterator[list[str]]:
-    """On the images of the design alone."""
-    changes: list[dict[str, float]] = [{}]
-    for name, value in detect.MODEL._asdict().items():
-        changes += [{name: round(value * factor, 2)} for factor in (0.75, 1.33)]
-    for change in changes:
-        with mock.patch.object(detect, "MODEL", detect.MODEL._replace(**change)):
-            counts = (
-                [matches(case, ours(case.image).rasterize()) for case in cases[::2]]
-                for cases in sets.values()
-            )
-            yield [str(change or "defaults"), *(f"{f_score(each):.3f}" for each in counts)]
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     parser.add_argument("folder", type=Path)
-    for option in ("--profiles", "--large", "--constants"):
+    for option in ("--profiles", "--large"):
         parser.add_argument(option, action="store_true")
     parser.add_argument("--steger", action="store_true", help="score it too, which takes a minute")
     arguments = parser.parse_args()
@@ -202,17 +192,21 @@ def main() -> None:
         mosaic = np.block(
             [[retinas[(9 * y + x) % len(retinas)] for x in range(11)] for y in range(7)]
         )
-        print_table(
-            timed,
-            times(
-                {f"{6 * k * k} Mpx of retinas": [mosaic[: 2000 * k, : 3000 * k]] for k in (1, 2)}, 1
-            ),
-        )
-    elif arguments.constants:
-        print_table(["Change", *sets], constants(sets))
+        images = {f"{6 * k * k} Mpx of retinas": [mosaic[: 2000 * k, : 3000 * k]] for k in (1, 2)}
+        images["2 Mpx of stripes"] = [
+            scenes.add_noise(scenes.wavy_stripes((1000, 2000), pitch=7), 2, seed=0)
+        ]
+        print_table(timed, times(images, 1))
     else:
         print_table(
             ["Set", "Method", "F", "In the design", "Held out"], scores(sets, arguments.steger)
+        )
+        print_table(
+            ["Dense print, font size in px", "F"],
+            (
+                [f"{size}", f"{f_score([matches(case, ours(case.image).rasterize())]):.2f}"]
+                for size, case in zip(FONT_SIZES, pages(FONT_SIZES), strict=True)
+            ),
         )
         print_table(
             timed, times({name: [case.image for case in cases] for name, cases in sets.items()}, 3)

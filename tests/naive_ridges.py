@@ -1,11 +1,10 @@
 """The measures behind `ridges`, written plainly with NumPy and SciPy."""
 
-from functools import partial
-
 import numpy as np
 from scipy import ndimage, optimize, special
 
 from acontrario.detectors.ridges.evidence import Model
+from acontrario.detectors.ridges.null_model import SMALLEST_SPREAD, SPECK_SHARE
 
 
 def level_plane(pyramid, level):
@@ -20,17 +19,25 @@ def cell_spreads(plane, sigma, noise_blur):
     xx, yy = (ndimage.correlate1d(plane, [1, -2, 1], axis) for axis in (1, 0))
     xy = ndimage.correlate(plane, np.outer([-1, 0, 1], [-1, 0, 1]) / 4)
     hessians = np.moveaxis(np.array([[xx, xy], [xy, yy]]), (0, 1), (2, 3))
-    smaller = abs(np.linalg.eigvalsh(hessians)).min(axis=2)
-    smaller = np.pad(smaller[1:-1, 1:-1], 1, constant_values=np.nan)
-    sums, counts = np.zeros((2, *(-(-size // 8) for size in plane.shape)))
-    for y, x in np.ndindex(sums.shape):
-        cell = np.s_[8 * y : 8 * y + 8, 8 * x : 8 * x + 8]
-        counts[y, x] = np.isfinite(smaller[cell]).sum()
-        ground = smaller[cell][plane[cell] > plane[cell].mean()]
-        ground = ground if np.isfinite(ground).any() else smaller[cell]
-        sums[y, x] = counts[y, x] and counts[y, x] * np.nanmean(ground)
-    pool = partial(ndimage.uniform_filter, mode="constant")
-    means = np.maximum(*(pool(sums, size) / pool(counts, size) for size in (3, 7)))
+    curvatures = np.pad(
+        np.linalg.eigvalsh(hessians)[1:-1, 1:-1].T, [(0, 0), (1, 1), (1, 1)], constant_values=np.nan
+    )
+    low, high = curvatures.transpose(0, 2, 1)
+    smaller, specks = np.minimum(abs(low), abs(high)), np.fmax(2 * low - high, 0)
+    grounds, pits, counts = np.zeros((3, *(-(-size // 8) for size in plane.shape)))
+    for y, x in np.ndindex(counts.shape):
+        cell = np.s_[max(8 * y, 1) : min(8 * y + 8, len(plane) - 1), 8 * x : 8 * x + 8]
+        counts[y, x], pits[y, x] = np.isfinite(smaller[cell]).sum(), specks[cell].sum()
+        if counts[y, x]:
+            ground = smaller[cell][plane[cell] > plane[cell].mean()]
+            grounds[y, x] = counts[y, x] * np.nanmean(
+                ground if np.isfinite(ground).any() else smaller[cell]
+            )
+
+    def pool(sums, size):
+        return np.divide(
+            *(ndimage.uniform_filter(each, size, mode="constant") for each in (sums, counts))
+        )
 
     def covariance(places, weights, shift=0):
         distances = abs(places[:, None] + shift - places)
@@ -43,9 +50,15 @@ def cell_spreads(plane, sigma, noise_blur):
     ratio = np.sqrt(covariance(*step) / covariance(np.arange(3), np.array([1, -2, 1])))
     weight = covariance(*step) / sum(covariance(*step, 4 * sigma * k) for k in range(-9, 10))
     # The Hessian of an isotropic Gaussian field in which Lxx has variance 1.
-    trace, stretch, twist = np.random.default_rng(0).normal(size=(3, 400_000)) / np.sqrt(3)
-    usual = abs(np.sqrt(2) * abs(trace) - np.hypot(stretch, twist)).mean()
-    return np.maximum(means * ratio / usual, 0.4), weight
+    trace, stretch, twist = np.random.default_rng(0).normal(size=(3, 1_000_000)) / np.sqrt(3)
+    mean, radius = np.sqrt(2) * trace, np.hypot(stretch, twist)
+    usual, usual_speck = abs(abs(mean) - radius).mean(), np.maximum(mean - 3 * radius, 0).mean()
+    deviations = (
+        pool(grounds, 3) / usual,
+        pool(grounds, 7) / usual,
+        SPECK_SHARE * pool(pits, 7) / usual_speck,
+    )
+    return np.maximum(ratio * np.max(deviations, axis=0), SMALLEST_SPREAD), weight
 
 
 def step_z(plane, middle, along, spread):
@@ -54,7 +67,11 @@ def step_z(plane, middle, along, spread):
     values = ndimage.map_coordinates(plane, [places.imag, places.real], order=1, mode="nearest")
     left, centre, right = values.mean(axis=1) / spread
     tilt = abs(right - left) / 2
-    return centre - (left + right) / 2 - np.clip(1.5 * (tilt - Model().free_tilt), 0, 1.05 * tilt)
+    return (
+        centre
+        - (left + right) / 2
+        - np.clip(Model().tilt_cost * (tilt - Model().free_tilt), 0, tilt)
+    )
 
 
 def log_e_value(z):

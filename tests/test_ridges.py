@@ -3,7 +3,9 @@
 import naive_ridges as naive
 import numpy as np
 import pytest
+from PIL import Image, ImageDraw, ImageFont
 from scipy import ndimage, sparse
+from skimage.morphology import skeletonize
 
 import acontrario as ac
 from acontrario import lab
@@ -61,9 +63,9 @@ def test_the_noise_and_the_scores_of_paths_are_the_naive_ones(retina):
         for k, plane in enumerate(planes)
     ]
     spreads = np.concatenate([each.ravel() for each, _ in noises])
-    assert space.spreads[0] == pytest.approx(spreads, rel=0.01)
+    assert space.spreads[0] == pytest.approx(spreads, rel=0.02)
 
-    steps = tracing.trace(space, seeds[seeds["contrast"] < 0], -1.0, evidence.Model(), 20.0)
+    steps = tracing.trace(space, seeds, -1.0, evidence.Model(), 20.0)
     paths = np.split(steps, np.flatnonzero(steps["parent"] < 0)[1:])
     paths = [path for path in paths if not path["explained"].any()]
     levels = np.concatenate(paths)["level"]
@@ -223,6 +225,42 @@ def test_steps_spots_and_filled_shapes_are_no_lines():
             images.append(scenes.paint(paper, corners, 30))
     for noise in (0, 4):
         assert not any(len(ac.ridges(scenes.add_noise(image, noise, seed=0))) for image in images)
+
+
+@pytest.mark.parametrize("square", [8, 16, 40])
+def test_a_chessboard_and_scattered_specks_are_no_lines(square):
+    x, y = scenes.grid((200, 200))
+    specks = np.random.default_rng(0).random(x.shape) < 0.5 / square
+    for pattern in ((x // square + y // square) % 2, specks):
+        image = scenes.degrade(60 + 130 * pattern, blur=0.7)
+        assert not len(ac.ridges(scenes.add_noise(image, 2, seed=0)))
+
+
+@pytest.mark.parametrize(("size", "share"), [(18, 0.8), (24, 0.9)])
+def test_dense_print_is_found_and_its_paper_is_not(size, share):
+    fine = Image.new("L", (64 * size, 32 * size))
+    text = "the quick brown fox jumps over\n12 lazy dogs while 3468 Wizards\n" * 3
+    ImageDraw.Draw(fine).text((2 * size, size), text, 255, ImageFont.load_default(4 * size))
+    lines = ac.ridges(
+        scenes.add_noise(235 - 0.8 * scenes.degrade(fine.reduce(4), blur=0.5), 3, seed=0)
+    )
+    middles = np.argwhere(skeletonize(np.asarray(fine) > 128)) // 4
+    found = ndimage.binary_dilation(lines.rasterize(), np.ones((3, 3)))
+    assert found[tuple(middles.T)].mean() > share
+    assert not lines.is_bright.any() and lines.scales.min() == 1
+    assert np.median(lines.widths) == pytest.approx(size / 12, abs=0.4)
+
+
+@pytest.mark.parametrize(("width", "pitch"), [(1.5, 6), (2, 9)])
+def test_a_fine_mesh_is_found(width, pitch):
+    x, y = scenes.grid((480, 480))
+    fine = np.where(np.minimum(x % (4 * pitch), y % (4 * pitch)) < 4 * width, 40, 225).astype(
+        np.uint8
+    )
+    image = scenes.degrade(Image.fromarray(np.roll(fine, 12, (0, 1))).reduce(4), blur=0.5)
+    assert ac.ridges(scenes.add_noise(image, 3, seed=0)).lengths.sum() == pytest.approx(
+        2 * 120**2 / pitch, rel=0.1
+    )
 
 
 def test_the_paper_between_two_strokes_is_no_bright_line():

@@ -115,6 +115,15 @@ def test_overlapping_cards_keep_their_junctions_under_blur(blur):
     assert sorted(sketch.junctions.shapes) == ["L"] * 7 + ["T"] * 2
 
 
+@pytest.mark.parametrize("angle", [0, 0.5, 2])
+def test_a_blurred_t_near_a_corner_is_a_t(angle):
+    image = scenes.paint(GROUND - 70, turned([-22j, 45 - 22j, 45 + 22j, 22j], angle), 85)
+    image = scenes.paint(image, turned([-40 - 42j, -42j, 42j, -40 + 42j], angle), 210)
+    assert (
+        sorted(sketch_of(scenes.degrade(image, blur=1.5)).junctions.shapes) == ["L"] * 6 + ["T"] * 2
+    )
+
+
 def test_a_crossing_near_the_border_is_no_t():
     x, y = scenes.grid((180, 220))
     board = scenes.degrade(40 + 150 * ((x // 30 + y // 30) % 2), blur=2)

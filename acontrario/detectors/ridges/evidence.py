@@ -21,13 +21,14 @@ MOST_TURN = 3  # between two steps, in directions
 class Model(NamedTuple):
     """The lines that are looked for. The NFA holds for any values, which change only its power.
 
-    `benchmarks/ridges.py --constants` shows how little the scores on real images depend on each.
+    Found by benchmarks/ridge_constants.py.
     """
 
     typical_z: float = 2.2  # the contrast of a faint line's steps, in spreads
     knee: float = 4.0  # the z above which the gain grows only as a logarithm
     lowest_z: float = -0.5  # a step that misses the line loses no more than at this z
     free_tilt: float = 1.5  # the difference between the sides that is put down to noise, in spreads
+    tilt_cost: float = 1.5  # for each spread beyond that, until only the nearer side counts
     turn_cost: float = 1.2  # for each direction turned
     zoom_cost: float = 2.5  # for a change of level
     branch_cost: float = 5.0  # for leaving a line: about one step in six, in any direction
@@ -36,8 +37,8 @@ class Model(NamedTuple):
 @subkernel
 def line_z(contrast: float, tilt: float, spread: float, model: Model) -> float:
     """A step's contrast in spreads. Where its sides plainly differ, only the nearer one counts."""
-    excess = 1.5 * (abs(tilt) - model.free_tilt * spread)
-    return (contrast - min(max(excess, 0.0), 1.05 * abs(tilt))) / spread
+    excess = model.tilt_cost * (abs(tilt) - model.free_tilt * spread)
+    return (contrast - min(max(excess, 0.0), abs(tilt))) / spread
 
 
 @kernel

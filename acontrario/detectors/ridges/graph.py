@@ -15,9 +15,17 @@ from .ends import outward
 from .scale_space import Reader, Record
 from .strokes import FINER, Strokes, end_rows
 
+# Found by benchmarks/ridge_constants.py.
 SHORTEST_LOOP = 10  # in points
 MOST_SCALE_RATIO = 8  # between lines that meet: a far thinner one is a detail on the other
 TOUCHING = 3.5  # in σ, from a stroke that was cut at an earlier line to that line
+AHEAD_COST = 0.2  # of a distance straight ahead, against one to the side
+LATER_COST = 3.0  # in σ, for joining a later line than the one that a stroke was cut at
+LEAST_SINE = 0.6  # strokes that meet at a smaller angle are taken to hide no more of each other
+SAME_NODE = 1.5  # two joints are one if they are nearer than this many times the ink that they hide
+ON_INK = 0.7  # the share of its arms' contrast that a node has
+LEAST_CORNER = 0.7  # in radians: two arms that turn by less continue one another
+CLEARANCE = 1.3  # in radii of a node: its arms run straight to it from this far
 
 
 class Network(NamedTuple):
@@ -41,7 +49,7 @@ def _contact_cost(end: Record, last: Record, side: int, other: Record, place: co
     # A stroke that was cut at an earlier line joins that line, rather than its own other half.
     is_later = last["touches"][side] and other["path"] >= last["path"]
     aside = max(abs(offset.imag) - other["sigma"] / 2, 0.0)
-    return float(aside + 0.2 * abs(offset.real) + 3 * sigma * is_later)
+    return float(aside + AHEAD_COST * abs(offset.real) + LATER_COST * sigma * is_later)
 
 
 @kernel
@@ -117,12 +125,14 @@ def _cut_into_edges(strokes: Strokes) -> tuple[Integers, Integers, Complexes, Fl
     sines = abs(
         (strokes.ends["direction"][is_joined].conj() * points["tangent"][stations[hosts]]).imag
     )
-    np.maximum.at(covered, hosts, sizes[guests] / np.maximum(sines, 0.6))
+    np.maximum.at(covered, hosts, sizes[guests] / np.maximum(sines, LEAST_SINE))
     covered[guests] = np.maximum(covered[guests], np.minimum(sizes[hosts], covered[hosts]))
 
     # An edge that lies within the ink of a junction is part of that junction.
     firsts = np.delete(np.arange(count), ends[:, 1])
-    is_short = abs(np.diff(places)[firsts]) < 1.5 * np.maximum(covered[firsts], covered[firsts + 1])
+    is_short = abs(np.diff(places)[firsts]) < SAME_NODE * np.maximum(
+        covered[firsts], covered[firsts + 1]
+    )
     is_short &= np.diff(stations)[firsts] < SHORTEST_LOOP
     short = firsts[is_short]
     labels = label_groups(count, np.append(guests, short), np.append(hosts, short + 1))
@@ -145,9 +155,9 @@ def _place_nodes(
     count, inward = len(guesses), np.tile([1, -1], len(rows) // 2)
     room, degrees = np.repeat(rows[1::2] - rows[::2], 2), np.bincount(nodes, minlength=count)
     ahead = rows[:, None] + inward[:, None] * np.minimum(np.arange(8), room[:, None] // 2)
-    is_clear = abs(places[ahead] - guesses[nodes, None]) > 1.3 * radii[nodes, None]
-    is_clear[:, -1] = True
-    skipped = np.minimum(np.argmax(is_clear, axis=1), (room - 1) // 2)
+    is_near = abs(places[ahead] - guesses[nodes, None]) <= CLEARANCE * radii[nodes, None]
+    # A path may run past its true end, so all is skipped up to the last point that is near.
+    skipped = np.minimum((is_near[:, :-1] * np.arange(1, 8)).max(axis=1), (room - 1) // 2)
     inner = rows + inward * skipped
     directions = outward(places, inner, inward, room - skipped)
 
@@ -160,8 +170,10 @@ def _place_nodes(
     # The tangents of a bend meet off its ink, and two arms that continue one another have no corner.
     own = points.take(inner)
     crests, meets = read(own["level"] - FINER, np.column_stack([own["point"], meetings[nodes]])).T
-    is_off = ~(np.bincount(nodes, meets - 0.7 * crests - 0.3 * own["background"], count) > 0)
-    is_smooth = (degrees == 2) & (is_off | (abs(_sums(nodes, directions, count)) < 0.7))
+    is_off = ~(
+        np.bincount(nodes, meets - ON_INK * crests - (1 - ON_INK) * own["background"], count) > 0
+    )
+    is_smooth = (degrees == 2) & (is_off | (abs(_sums(nodes, directions, count)) < LEAST_CORNER))
     meetings[is_off] = guesses[is_off]
     meetings[is_smooth] = _sums(nodes, places[rows], count)[is_smooth] / 2
     return meetings, np.where(is_smooth[nodes], rows + inward * np.minimum(skipped, 1), inner)

@@ -14,13 +14,19 @@ from ...image.profiles import clamp
 from ...image.pyramid import Octave
 from .strokes import end_rows, neighbours, split_evenly
 
+# Found by benchmarks/ridge_constants.py.
 BLOCK = 4  # consecutive points that share one bar
-ACROSS, SPAN = 10, 3.5  # the pixels read across each point, and how far they go each way, in σ
-MOST_ITERATIONS, SETTLED = 12, 0.02  # the fit stops when the edges move by this many σ
-SHARPEST, SOFT = 0.3, 1.7  # the blur that a pixel's own area gives, and one that survives halving
-# Where noise hides a bar, it stays near these values. Each is a mean and a deviation, in σ.
-USUAL_CENTRE, USUAL_HALF, USUAL_BLUR = (0.0, 0.3), (1.2, 0.4), (0.6, 0.2)
-USUAL_SHIFT = 0.08  # the deviation of a point from the centre of its bar
+ACROSS = 10  # the pixels read across each point
+SPAN = 3.5  # how far they go each way, in σ
+SETTLED = 0.02  # the fit stops when the edges move by this many σ
+SOFT = 1.7  # a blur that survives halving
+# Where noise hides a bar, it stays near the crest, and near a usual size. All are in σ.
+USUAL_HALF, USUAL_BLUR = 1.2, 0.6
+CENTRE_DEVIATION, HALF_DEVIATION, BLUR_DEVIATION = 0.3, 0.4, 0.2
+SHIFT_DEVIATION = 0.08  # of a point from the centre of its bar
+
+SHARPEST = 0.3  # the blur that a pixel's own area gives, 1 / √12
+MOST_ITERATIONS = 12
 BASE, RISE, FALL, CENTRE, HALF, BLUR, RESIDUAL = range(7)
 
 _REACH, _PER_UNIT = 5.0, 64
@@ -75,7 +81,7 @@ def _first_guess(samples: Floats, sigma: float, bar: Floats) -> float:
     if lefts < 1 or rights < 1:  # one side is missing
         left = right = left + right
     bar[BASE], bar[RISE], bar[FALL] = left, 1.1 * (top - left), 1.1 * (top - right)
-    bar[CENTRE], bar[HALF] = 0.0, USUAL_HALF[0] * sigma
+    bar[CENTRE], bar[HALF] = 0.0, USUAL_HALF * sigma
     return max(high - low, 0.0)
 
 
@@ -127,7 +133,10 @@ def _linearize(
         rows[k, RESIDUAL] = samples[k, 1] - (base + rise * risen - fall * fallen)
     _multiply(rows[: len(samples)], system)
     variance = system[RESIDUAL, RESIDUAL] / max(len(samples), 1) + 0.01
-    for i, (usual, deviation) in ((CENTRE, USUAL_CENTRE), (HALF, USUAL_HALF)):
+    for i, usual, deviation in (
+        (CENTRE, 0.0, CENTRE_DEVIATION),
+        (HALF, USUAL_HALF, HALF_DEVIATION),
+    ):
         weight = variance / (deviation * sigma) ** 2
         system[i, i] += weight
         system[i, RESIDUAL] += weight * (usual * sigma - bar[i])
@@ -166,7 +175,7 @@ def _straighten(samples: Floats, rows: Floats, sigma: float, sums: Floats, shift
             weight + slope * slope,
             squares + residual**2,
         )
-    prior = (squares / max(len(samples), 1) + 0.01) / (USUAL_SHIFT * sigma) ** 2
+    prior = (squares / max(len(samples), 1) + 0.01) / (SHIFT_DEVIATION * sigma) ** 2
     for k in range(len(shifts)):
         sums[k, 0] = (sums[k, 0] - sums[k, 1] * pull / weight - prior * shifts[k]) / (
             sums[k, 1] + prior
@@ -217,10 +226,10 @@ def _fit_bars(
             sigmas[k] = own[len(own) // 2]["sigma"]
             seen[k] = _first_guess(samples[k, : counts[k]], sigmas[k], bars[first + k])
             scale += sigmas[k] / size
-        blur, shifts[blocks[first] : blocks[first + size]] = USUAL_BLUR[0] * scale, 0.0
+        blur, shifts[blocks[first] : blocks[first + size]] = USUAL_BLUR * scale, 0.0
         for iteration in range(MOST_ITERATIONS):
-            weight = 1 / (USUAL_BLUR[1] * scale) ** 2
-            pull, improvement = (USUAL_BLUR[0] * scale - blur) * weight, 0.0
+            weight = 1 / (BLUR_DEVIATION * scale) ** 2
+            pull, improvement = (USUAL_BLUR * scale - blur) * weight, 0.0
             for k in range(size):
                 block, pixels = first + k, samples[k, : counts[k]]
                 # The thinnest line that pixels can show keeps this share of its contrast.
@@ -265,8 +274,8 @@ def fit_profiles(pyramid: list[Octave], sign: float, points: Array, offsets: Int
     blocks, firsts = split_evenly(offsets, sizes)
     spans, bars = end_rows(firsts), np.zeros((firsts[-1], BLUR + 1))
     shifts = np.zeros(len(points))
-    # An octave finer than the line's own shows both of its edges.
-    octaves = np.maximum((means(points["level"], offsets) - 1.5) // 2, 0)
+    # An octave finer than the line's own shows both of its edges. An enlarged one shows no more.
+    octaves = np.maximum((means(points["level"], offsets) - 1.5) // 2, pyramid[0].scale < 1)
     for index, octave in enumerate(pyramid):
         is_due = octaves == index
         zoom = pyramid[0].scale / octave.scale

@@ -7,12 +7,14 @@ from .graph import find_contacts, label_groups
 from .scale_space import Reader
 from .strokes import Strokes, end_rows, read_across, split_evenly
 
+# Found by benchmarks/ridge_constants.py.
 MOST_IMBALANCE = 0.75  # one side has then a seventh of the other's contrast, as an edge's halo may
+MOST_SWAY = 0.2  # in heights: along a chessboard's diagonal, crest and sides rise and fall as one
 LEAST_ELONGATION = 2.5  # length over width, under which a stroke is a spot
 LEAST_TAPER_LENGTH = 3.0  # for each pixel that the width changes, under which it is a corner
 STUB = 0.6  # the share of that length which a branch needs
 SURROUNDINGS = 2.0  # in σ, between the 15 places across a stroke that stand for its surroundings
-STANDING = 0.25  # the share of its height by which a line stands out from their median
+STANDING = 0.35  # the share of its height by which a line stands out from their median
 NEXT_PAPER = 1.25  # in widths: if both sides are back this near, they are thinner lines than it is
 
 
@@ -21,8 +23,12 @@ def _is_ink(read: Reader, strokes: Strokes) -> Booleans:
     counts = np.diff(strokes.offsets)
     rows, firsts = split_evenly(strokes.offsets, np.minimum(counts, 4 + counts // 16))
     own = strokes.points.take(rows[:-1])
-    values, heights = read_across(read, own, SURROUNDINGS * np.arange(-7, 8), 6), abs(own["height"])
-    standing = values[:, 7] - np.sort(np.fmax(values, -np.inf))[:, 7]
+    values = np.nan_to_num(read_across(read, own, SURROUNDINGS * np.arange(-7, 8), 6), nan=-1e9)
+    medians, lows = (
+        np.sort(values)[:, 7],
+        np.maximum(values[:, :7].min(axis=1), values[:, 8:].min(axis=1)),
+    )
+    standing, heights = values[:, 7] - medians, np.maximum(abs(own["height"]), medians - lows)
     stands_out = means(np.fmin(standing, 2 * heights) - STANDING * heights, firsts) > 0
     beyond = read_across(
         read, own, np.outer(own["width"] / own["sigma"], [-NEXT_PAPER, NEXT_PAPER]), 6
@@ -51,12 +57,16 @@ def _hosts(strokes: Strokes, contacts: Integers) -> Integers:
     return np.searchsorted(strokes.offsets, contacts, side="right") - 1
 
 
-def keep_lines(read: Reader, strokes: Strokes, *, both_polarities: bool) -> Strokes:
+def keep_lines(read: Reader, strokes: Strokes, *, is_alone: bool, is_print: bool) -> Strokes:
     """Drop edges, spots, the corners of filled shapes, and the background between lines."""
     (points, offsets, ends), contacts = strokes, find_contacts(strokes)
     is_line = abs(means(points["imbalance"], offsets)) < MOST_IMBALANCE
     is_line &= means(points["contrast"], offsets) > 0
-    if both_polarities:  # otherwise the caller has said which is the ink
+    if not is_print:  # where strokes too thin to resolve darken each other as they cross
+        heights = means(abs(points["height"]), offsets)
+        sways = np.minimum(points["sway"], heights.repeat(np.diff(offsets)))
+        is_line &= means(sways, offsets) < MOST_SWAY * heights
+    if not is_alone:  # otherwise the caller has said which is the ink
         is_line &= _is_ink(read, strokes)
     tips = np.where(contacts < 0, ends["tip"], points["point"][contacts])
     elongations = is_line * _elongations(strokes, tips)

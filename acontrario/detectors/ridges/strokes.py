@@ -7,21 +7,25 @@ import numpy as np
 from ..._compute.arrays import Array, Booleans, Floats, Integers, offsets_of, owners_of, ranges
 from ..._compute.jit import kernel
 from ...geometry.tangents import unit_tangents
-from .scale_space import HEADINGS, SIDE, STEP_LENGTH, Reader, sigma_of
+from .null_model import SIDE, STEP_LENGTH
+from .scale_space import HEADINGS, Reader, sigma_of
 from .tracing import POINT_PLACES, POINTS_PER_STEP
 
+# Found by benchmarks/ridge_constants.py.
 FINER = 3  # gaps and ends are read this many levels below the line's, where they are sharper
 LOOK_BACK = 8  # points, for the height that a gap falls from
-# A gap loses this share of the height, and this many times the noise.
-GAP_FALL, GAP_NOISE = 0.6, 4.0
+GAP_FALL = 0.6  # a gap loses this share of the contrast
+GAP_NOISE = 4.0  # and this many times the noise
+TILT_RISE = 0.4  # the share of the difference between its sides by which a step rises under a line
 
 POINT = np.dtype(
-    [(name, np.complex128) for name in ("point", "tangent")]
+    [("point", np.complex128), ("tangent", np.complex64)]
     + [(name, np.float32) for name in ("sigma", "gain", "width", "contrast")]
     + [
         ("height", np.float32),  # of the crest, above the nearer of its sides in brightness
         ("background", np.float32),  # the value of that side
         ("imbalance", np.float32),  # 0 if the sides are alike, and 1 or -1 for a step edge
+        ("sway", np.float32),  # how much the crest and both sides all rise, or all fall, along it
         ("path", np.int32),
         ("level", np.int16),
         ("touches", np.uint8, 2),  # whether the points before and after are on an earlier line
@@ -37,6 +41,8 @@ class Strokes(NamedTuple):
     ends: Array  # two for each stroke
 
     def take(self, chosen: Booleans) -> "Strokes":
+        if chosen.all():
+            return self
         counts = np.diff(self.offsets)[chosen]
         rows = ranges(self.offsets[:-1][chosen], counts)
         return Strokes(self.points.take(rows), offsets_of(counts), self.ends[chosen])
@@ -90,10 +96,9 @@ def _climb_to_crest(read: Reader, points: Array, offsets: Integers) -> None:
         points["tangent"] = unit_tangents(places.copy(), offsets)
         profiles = read_across(read, points, np.array([-2.5, -1, 0, 1, 2.5]))
         far_left, left, centre, right, far_right = profiles.T
-        # A difference between the sides would draw the crest to one of them. Blurred by σ, a step
-        # rises by about 0.4 of that difference under the line.
+        # A difference between the sides would draw the crest to one of them.
         tilt = far_right - far_left
-        slope = (right - left - 0.4 * (tilt[far_before] + tilt + tilt[far_after]) / 3) / 2
+        slope = (right - left - TILT_RISE * (tilt[far_before] + tilt + tilt[far_after]) / 3) / 2
         slope[np.isnan(slope)] = 0
         bend = np.fmax(2 * centre - left - right, abs(slope)) + 1e-6
         slope, bend = (each[before] + 2 * each + each[after] for each in (slope, bend))
@@ -130,6 +135,23 @@ def _find_gaps(rows: Floats, offsets: Integers, noise: float, branch_cost: float
     return gaps
 
 
+def _read_crests(
+    read: Reader, points: Array, offsets: Integers, noise: float
+) -> tuple[Floats, Floats]:
+    """The value and the contrast at each point. Fills in what else its two sides say."""
+    left, crests, right = profiles = read_across(read, points, np.array([-SIDE, 0, SIDE]), FINER).T
+    points["height"] = np.nan_to_num(crests - np.maximum(left, right))
+    contrasts = crests - (left + right) / 2
+    # A first estimate, which tells the fit how far to look.
+    points["imbalance"] = np.nan_to_num((right - left) / (2 * abs(contrasts) + 1e-9)).clip(-1, 1)
+    before, after = neighbours(offsets, 1)
+    changes = profiles[:, after] - profiles[:, before]
+    points["sway"] = np.fmax(
+        np.maximum(changes.min(axis=0), -changes.max(axis=0)) - GAP_NOISE * noise, 0
+    )
+    return crests, contrasts
+
+
 def cut_paths(
     read: Reader, steps: Array, noise: float, branch_cost: float
 ) -> tuple[Array, Integers]:
@@ -137,11 +159,7 @@ def cut_paths(
     points = _subdivide(steps)
     offsets = offsets_of(np.bincount(points["path"]))
     _climb_to_crest(read, points, offsets)
-    left, crests, right = read_across(read, points, np.array([-SIDE, 0, SIDE]), FINER).T
-    points["height"] = np.nan_to_num(crests - np.maximum(left, right))
-    contrasts = crests - (left + right) / 2
-    # A first estimate, which tells the fit how far to look.
-    points["imbalance"] = np.nan_to_num((right - left) / (2 * abs(contrasts) + 1e-9)).clip(-1, 1)
+    crests, contrasts = _read_crests(read, points, offsets, noise)
     rows = np.array([crests, points["height"], contrasts, points["gain"]])
     gaps = _find_gaps(rows, offsets, noise, branch_cost)
     gaps |= _find_gaps(rows[:, ::-1].copy(), offsets[-1] - offsets[::-1], noise, branch_cost)[::-1]

@@ -9,11 +9,11 @@ from ..._compute.arrays import Array
 from ..._compute.jit import integer, kernel, subkernel, unsigned
 from ..._compute.threads import join_rows
 from .evidence import MOST_TURN, Model, line_z, normalizers, raw_gain
+from .null_model import STEP_LENGTH
 from .scale_space import (
     DIRECTIONS,
     HEADINGS,
     SEED_Z,
-    STEP_LENGTH,
     Record,
     ScaleSpace,
     spread_at,
@@ -21,22 +21,28 @@ from .scale_space import (
     to_level,
 )
 
+# Found by benchmarks/ridge_constants.py.
 BEAM = 4  # the paths that are followed at once
 BEAM_DEPTH = 3.5  # a path this far below the best of its length is dropped
-# So is one that has lost this share of the best score so far, or this much of it.
-PATIENCE_SHARE, PATIENCE = 0.4, 6.5
+PATIENCE_SHARE = 0.4  # so is one that has lost this share of the best score so far
+PATIENCE = 6.5  # or this much of it
 LEAST_FIRST_GAIN = 2.5
 CONTACT_REWARD = 4.0  # a path gives up this much of its score to end on another line
+COARSER_BONUS = 0.05  # of two levels with the same contrast, the coarser has less noise
+FADING = 0.7  # a path goes to a coarser level only with this share of its recent contrast
+RETURN = 2.4  # in σ: a path that comes this near to itself stops
+EXPLAINED_FACTOR = 3.0  # a line explains any contrast up to this many times its own
+EXPLAINED_RADIUS = 1.9  # in σ, which is about as far out as its sides
+EXPLAINED_DRIFT = (
+    1.25  # and this much further at coarser levels, where unequal sides move its crest
+)
+FINER_EXPLAINED = 6  # levels below its own, down to which it does
+
 MOST_STEPS = 200  # each way from a seed: a longer line is traced in several paths
 SEEDS_AT_ONCE = 1 << 14  # so that Ctrl-C is heard
-
 POINTS_PER_STEP = 4
 POINT_PLACES = (2 * np.arange(POINTS_PER_STEP) + 1) / POINTS_PER_STEP - 1  # in half steps
-
-# A line explains any contrast up to a few times its own, as far out as its sides.
-EXPLAINED_FACTOR, EXPLAINED_RADIUS = 3.0, 1.9
-FINER_EXPLAINED = 6  # levels below its own, down to which it does
-# That contrast is stored in a byte for each pixel, as an index into this table.
+# Explained contrast is stored in a byte for each pixel, as an index into this table.
 CODES_PER_DOUBLING, CODE_OF_ONE = 8, 32
 CONTRASTS = np.append(-np.inf, 2 ** ((np.arange(1, 256) - CODE_OF_ONE) / CODES_PER_DOUBLING))
 
@@ -113,10 +119,9 @@ def _next_level(search: Search, step: Record, recent: float) -> int:
         middle = to_level(level, step["middle"])
         contrast, tilt = step_contrast(space.values, level, middle, step["heading"])
         z = line_z(search.sign * contrast, tilt, spread, search.model)
-        # Of two levels with the same contrast, the coarser has less noise.
-        z = z * (1 + 0.05 * (index - own)) + (index == own)
-        # It also has more contrast past the end of a dash, though far less than the dash had.
-        if z > best_z and (index <= own or search.sign * contrast > 0.7 * recent):
+        z = z * (1 + COARSER_BONUS * (index - own)) + (index == own)
+        # A coarser level has more contrast past the end of a dash, though far less than the dash had.
+        if z > best_z and (index <= own or search.sign * contrast > FADING * recent):
             best, best_z = index, z
     return best
 
@@ -176,11 +181,7 @@ def _advance(search: Search, tree: Array, start: int, stop: int, level: int, lea
 @subkernel
 def _comes_back(levels: Array, tree: Array, head: Record, earlier: Array) -> bool:
     """Whether a step lands on its own path: on its ancestors, or on the half traced earlier."""
-    distance, ancestor, found = (
-        0.6 * STEP_LENGTH * levels[head["level"]]["sigma"],
-        head["parent"],
-        False,
-    )
+    distance, ancestor, found = RETURN * levels[head["level"]]["sigma"], head["parent"], False
     while ancestor > 0:
         ancestor = tree[ancestor]["parent"]
         found |= _are_near(tree[ancestor], head, distance)
@@ -202,7 +203,7 @@ def _extend(search: Search, tree: Array, path: Array, length: int) -> int:
     tree[0]["score"] = best_score = recent = 0.0
     start, stop, best, added = 0, 1, 0, 0
     for depth in range(1, MOST_STEPS + 1):
-        recent = max(0.85 * recent, tree[start]["contrast"])
+        recent = max(math.sqrt(FADING) * recent, tree[start]["contrast"])
         level = _next_level(search, tree[start], recent)
         least = best_score - min(1 + (held + best_score) * PATIENCE_SHARE, PATIENCE)
         start, stop = stop, stop + _advance(search, tree, start, stop, level, least)
@@ -220,7 +221,7 @@ def _extend(search: Search, tree: Array, path: Array, length: int) -> int:
 @subkernel
 def _explain(search: Search, step: Record, contrast: float) -> None:
     """Mark the contrast that a step accounts for, around it at its own level and at the others."""
-    levels, direction = search.space.levels, HEADINGS[step["heading"]]
+    levels, marks, direction = search.space.levels, search.explained, HEADINGS[step["heading"]]
     sigma = levels[step["level"]]["sigma"]
     own = CODE_OF_ONE + CODES_PER_DOUBLING * math.log2(max(EXPLAINED_FACTOR * contrast, 0.1))
     for index in range(max(step["level"] - FINER_EXPLAINED, 0), len(levels)):
@@ -230,17 +231,23 @@ def _explain(search: Search, step: Record, contrast: float) -> None:
         if code <= 0:
             continue
         middle, half = to_level(level, step["middle"]), STEP_LENGTH / 2 * sigma * level["zoom"]
-        # At a coarser level, the crest of a line with unequal sides moves well off its centre.
-        widened = level["sigma"] * (1.25 if index > step["level"] + 1 else 1.0)
+        widened = level["sigma"] * (EXPLAINED_DRIFT if index > step["level"] + 1 else 1.0)
         radius = EXPLAINED_RADIUS * max(sigma, widened) * level["zoom"]
-        corner = complex(abs(direction.real) * half + radius, abs(direction.imag) * half + radius)
-        low, high = middle - corner, middle + corner + 1 + 1j
-        for y in range(max(math.ceil(low.imag), 0), min(integer(high.imag), level["height"])):
-            for x in range(max(math.ceil(low.real), 0), min(integer(high.real), level["width"])):
-                offset = (complex(x, y) - middle) * direction.conjugate()
+        reach_x, reach_y = abs(direction.real) * half + radius, abs(direction.imag) * half + radius
+        left, right = (
+            max(math.ceil(middle.real - reach_x), 0),
+            min(integer(middle.real + reach_x + 1), level["width"]),
+        )
+        for y in range(
+            max(math.ceil(middle.imag - reach_y), 0),
+            min(integer(middle.imag + reach_y + 1), level["height"]),
+        ):
+            offset = (complex(left, y) - middle) * direction.conjugate()
+            first = level["start"] + y * level["width"]
+            for pixel in range(first + left, first + right):
                 is_near = max(abs(offset.real) - half, 0.0) ** 2 + offset.imag**2 <= radius**2
-                pixel = unsigned(level["start"] + y * level["width"] + x)
-                search.explained[pixel] = max(integer(search.explained[pixel]), code * is_near)
+                marks[unsigned(pixel)] = max(integer(marks[unsigned(pixel)]), code * is_near)
+                offset += direction.conjugate()
 
 
 @subkernel
@@ -285,11 +292,8 @@ def _trace(search: Search, seeds: Array, needed: float, found: Array) -> tuple[i
         if total + 2 * MOST_STEPS >= len(found):
             return used, total
         path, first, length = found[total:], found[total], integer(1)
-        first["middle"], first["heading"], first["level"] = (
-            seed["middle"],
-            seed["heading"],
-            seed["level"],
-        )
+        first["middle"], first["heading"] = seed["middle"], seed["heading"]
+        first["level"] = seed["level"]
         _weigh(search, first)
         if first["gain"] < LEAST_FIRST_GAIN:
             continue
@@ -311,6 +315,7 @@ def trace(space: ScaleSpace, seeds: Array, sign: float, model: Model, needed: fl
     `explained` says that point j of the step is on an earlier line.
     """
     search = Search(space, np.zeros(len(space.values), np.uint8), sign, model, *normalizers(model))
+    seeds = seeds.take(np.flatnonzero(sign * seeds["contrast"] > 0))
     # Seeds of about the same contrast stay in the order of the pixels, which is far faster to read.
     ranks = np.floor(-2 * np.log2(abs(seeds["contrast"]))).astype(np.int16)
     seeds = seeds.take(np.argsort(ranks, kind="stable"))

@@ -23,14 +23,16 @@ from ...results.curves import Curves
 from ...results.joining import concatenate
 from ..continuations.detect import breakings
 
+# Found by benchmarks/ridge_constants.py.
 # An arm crosses the ring between these radii, in pixels of its scale. Blur bends it inside the ring.
-INNER, OUTER = 5.0, 11.0
+INNER, OUTER = 5.0, 8.0
 OFF_CENTRE = 0.35  # the furthest that an arm may point past the centre, as a share of INNER
-STRAIGHT_ON = math.radians(150)  # two arms further apart than this continue each other
-BEND = math.radians(120)  # two loose ends further apart than this may be one curve
-SAME_ARM = math.radians(15)
+LEAST_TURN = 0.52  # in radians, like the next three: two arms that turn by less continue each other
+LOOSE_TURN = 1.05  # so may two loose ends that turn by less
+SAME_ARM = 0.26
+SHARP, CHANCE = 1.22, 0.05  # a short corner's least turn, and its largest probability
+
 MOST_ARMS = 6
-SHARP, CHANCE = math.radians(70), 0.05  # a short corner's least turn, and its largest probability
 JUNCTION = np.dtype(
     [
         ("centre", np.complex128),
@@ -38,6 +40,7 @@ JUNCTION = np.dtype(
         ("log_nfa", np.float64),  # of its least meaningful arm
         ("is_corner", np.bool_),  # it was found as a breaking of one curve
         ("count", np.int64),
+        ("ends", np.int64),  # of curves, inside its ring
         ("arms", np.complex128, MOST_ARMS),  # their unit directions, and then zeros
     ]
 )
@@ -81,7 +84,11 @@ def _gather_arms(network: _Network, junction: Any, tolerance: float, found: Arra
     centre, scale, count = junction["centre"], junction["scale"], 0
     # The normal equations of the least squares, with a small pull toward the present centre.
     weight, squares, pull, worst = 0.01, 0j, 0j, -np.inf
+    junction["ends"] = 0
     for start in found[: find_near(network.grid, centre, INNER * scale, found)]:
+        curve = network.owners[start]
+        is_end = start == network.offsets[curve] or start == network.offsets[curve + 1] - 1
+        junction["ends"] += is_end and not network.closed[curve]
         for step in (-1, 1):
             inner, outer = _follow(network, start, step, centre, scale)
             if inner == outer or count == MOST_ARMS:
@@ -95,7 +102,7 @@ def _gather_arms(network: _Network, junction: Any, tolerance: float, found: Arra
                 junction["arms"][count], count = direction, count + 1
                 weight, squares = weight + 0.5, squares - 0.5 * direction * direction
                 pull += 1j * direction * aside
-                worst = max(worst, network.log_nfa[network.owners[start]])
+                worst = max(worst, network.log_nfa[curve])
     junction["arms"][count:] = 0
     shift = (weight * pull - squares * pull.conjugate()) * (1 / (weight**2 - abs(squares) ** 2))
     junction["centre"] = centre + shift
@@ -131,7 +138,8 @@ def _candidates(curves: Curves, epsilon: float) -> Array:
     # The arms bring the evidence, so a sharp breaking may have sides too short to be meaningful.
     lax = max(CHANCE * (curves.lengths / (2 * curves.scales)).sum(), epsilon)
     corners = breakings(curves, delta=2, scales=2, epsilon=lax, workers=1).corners
-    corners = corners[(corners.log_nfa <= math.log10(epsilon)) | (corners.angles > SHARP)]
+    least_turns = np.where(corners.log_nfa <= math.log10(epsilon), LEAST_TURN, SHARP)
+    corners = corners[corners.angles > least_turns]
     is_open = ~curves.closed
     ends = np.append(curves.offsets[:-1][is_open], curves.offsets[1:][is_open] - 1)
     junctions = np.zeros(len(corners) + len(ends), JUNCTION)
@@ -154,21 +162,22 @@ def _with_arms(curves: Curves, candidates: Array) -> Array:
 
 
 def _widest_pairs(arms: Complexes) -> tuple[Complexes, Complexes, Floats]:
-    """The two arms of each junction that are furthest apart, and their angle."""
+    """The two arms of each junction that are furthest apart, and the turn from one into the other."""
     products = (arms[:, :, None] * arms[:, None].conj()).reshape(-1, MOST_ARMS**2)
     pair = np.divmod(np.where(products == 0, 1, products.real).argmin(axis=1), MOST_ARMS)
     one, other = (arms[np.arange(len(arms)), each] for each in pair)
-    return one, other, abs(np.angle(one * other.conj()))
+    return one, other, abs(np.angle(-one * other.conj()))
 
 
 def _choose(rows: Array, shape: tuple[int, int]) -> Array:
     """The true junctions. Of those in one place, the finest with the most arms stays."""
-    turns = _widest_pairs(rows["arms"])[2] < np.where(rows["is_corner"], STRAIGHT_ON, BEND)
+    turns = _widest_pairs(rows["arms"])[2]
+    is_l = (rows["is_corner"] & (turns > LEAST_TURN)) | ((rows["ends"] > 1) & (turns > LOOSE_TURN))
     # Where the border hides the way on from a T's stem, it may as well be an X.
     stems = np.exp(1j * np.angle(rows["arms"].sum(axis=1)))
-    ahead = as_pairs(rows["centre"] - OUTER * rows["scale"] * stems)
+    ahead = as_pairs(rows["centre"] - (INNER + OUTER) * rows["scale"] * stems)
     is_seen = ((ahead > 0) & (ahead < shape[::-1])).all(axis=1)
-    rows = rows[np.select([rows["count"] == 2, rows["count"] == 3], [turns, is_seen], True)]
+    rows = rows[np.select([rows["count"] == 2, rows["count"] == 3], [is_l, is_seen], True)]
     rows = rows[np.lexsort((rows["scale"], -rows["count"]))]
     return rows[_first_of_each(rows["centre"].copy(), INNER * rows["scale"])] if len(rows) else rows
 
@@ -183,15 +192,15 @@ def find_junctions(edges: Curves, lines: Curves, epsilon: float) -> Breakings:
     )
     rows = _choose(_with_arms(curves, _candidates(curves, epsilon)), curves.image_shape or (0, 0))
     # The bar of a T is the outline of what is in front, and its stem passes behind that.
-    (one, other, widest), sums = _widest_pairs(rows["arms"]), rows["arms"].sum(axis=1)
+    (one, other, turns), sums = _widest_pairs(rows["arms"]), rows["arms"].sum(axis=1)
     across, stem = 1j * (one - other), sums - one - other
     fronts = np.angle(-across * np.sign((across * stem.conj()).real))
     return Breakings(
         as_pairs(rows["centre"].copy()),
         shapes=np.array(["L", "T", "X"])[np.minimum(rows["count"] - 2, 2)],
-        fronts=np.where((rows["count"] == 3) & (widest > STRAIGHT_ON), fronts, np.nan),
+        fronts=np.where((rows["count"] == 3) & (turns < LEAST_TURN), fronts, np.nan),
         is_terminator=np.zeros(len(rows), bool),
-        angles=math.pi - widest,
+        angles=turns,
         directions=np.angle(-sums),
         sizes=OUTER * rows["scale"],
         log_nfa=rows["log_nfa"],

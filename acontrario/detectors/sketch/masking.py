@@ -9,10 +9,11 @@ from ...results.joining import concatenate
 from ...results.objects import Objects
 from ...results.trimming import remove_points
 
-# `benchmarks/ridge_constants.py` finds these three on drawn scenes.
+# Found by benchmarks/ridge_constants.py.
 SPREAD = 2.0  # how far out from a thin stroke its two contours stand, in their plane's pixels
 MOSTLY = 0.7  # of a curve's points
 STRONGER = 2.0  # an edge with more than this many times a line's contrast is not that line's side
+
 FEWEST_POINTS = 8  # that are left of an edge: no shorter contour is meaningful
 
 
