@@ -3,6 +3,7 @@ import math
 
 import numpy as np
 import pytest
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy import stats
 
 import acontrario as ac
@@ -313,6 +314,7 @@ def test_contrasted_edges_equal_the_definition(camera, published):
     mantissas, exponents = np.frexp(exact)
     norms = np.ldexp(np.floor(512 * mantissas) / 512, exponents)  # nine significant bits
     cells, weakest = ((norms > 0).sum(), 0) if published else (norms.size, 1)
+    rises = np.ptp(sliding_window_view(np.pad(image, 1, "edge"), (4, 4)), axis=(2, 3))
     spacing = max(2, lines.statistics["noise_spacing"])
     curves = [paper.SampledCurve(line, 2) for line in lines]
     tests = sum(C.L**2 if C.closed else math.comb(C.L + 2, 2) for C in curves if C.L)
@@ -323,17 +325,13 @@ def test_contrasted_edges_equal_the_definition(camera, published):
         points = C(np.arange(C.L + (not C.closed)))
         at = points.imag.astype(int).clip(0, 58), points.real.astype(int).clip(0, 58)
         p = [(norms >= norm).sum() / cells if norm > weakest else np.inf for norm in norms[at]]
+        p = np.where((rises[at] >= 3) | published, p, np.inf)
         for first, n, log_nfa in paper.maximal_meaningful(p, C.closed, tests, 1):
             run = (first + np.arange(n)) % len(p)
             if not published:
                 diameter = 2 * abs(points[run] - points[run].mean()).max()
                 independent = min(2 * n / spacing, 2 * (diameter / spacing - 4))
                 log_nfa = math.log10(tests) + independent * math.log10(np.take(p, run).max())
-                places = zip(at[0][run], at[1][run], strict=True)
-                rises = [
-                    np.ptp(image[max(y - 1, 0) : y + 3, max(x - 1, 0) : x + 3]) for y, x in places
-                ]
-                log_nfa = log_nfa if np.mean(rises) >= 3 else np.inf
             if n > 1 and log_nfa <= 0:
                 expected.append((source, n, log_nfa, exact[at][run].min()))
     assert len(expected) > 3 and edges.statistics["subcurves"] == tests

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._compute.arrays import Array, Complexes, Floats, Integers, means, offsets_of
+from .._compute.arrays import Array, Complexes, Floats, Integers, offsets_of
 from .._compute.checks import positive
 from .._compute.jit import kernel, subkernel, unsigned
 from .._compute.threads import count_workers, join_rows
@@ -44,26 +44,25 @@ def _count_norms(image: Floats, histogram: Integers) -> None:
                 histogram[np.float32(norm).view(np.int32) >> DROPPED_BITS] += 1
 
 
+@subkernel
+def _rise(image: Floats, x: int, y: int) -> float:
+    """The range of the 4 by 4 pixels around a cell."""
+    low, high = np.inf, -np.inf
+    for row in range(max(y - 1, 0), min(y + 3, len(image))):
+        for value in image[row, max(x - 1, 0) : x + 3]:
+            low, high = value if value < low else low, value if value > high else high
+    return high - low
+
+
 @kernel
-def _norms_at(image: Floats, vertices: Complexes, norms: Array) -> None:
+def _norms_at(image: Floats, vertices: Complexes, least_rise: float, norms: Array) -> None:
+    """They are 0 where a pixel is missing, or the image rises by less."""
     height, width = image.shape
     for k, vertex in enumerate(vertices):
         x, y = min(int(vertex.real), width - 2), min(int(vertex.imag), height - 2)
         norm = _gradient_norm(image, x, y)
-        norms[k] = norm if norm == norm else 0
-
-
-@kernel
-def _rises_at(image: Floats, vertices: Complexes) -> Floats:
-    """The range of the 4 by 4 pixels around each vertex."""
-    rises = np.empty(len(vertices))
-    for k, vertex in enumerate(vertices):
-        x, y, low, high = int(vertex.real), int(vertex.imag), np.inf, -np.inf
-        for row in range(max(y - 1, 0), min(y + 3, len(image))):
-            for value in image[row, max(x - 1, 0) : x + 3]:
-                low, high = value if value < low else low, value if value > high else high
-        rises[k] = high - low
-    return rises
+        rises = norm >= least_rise or (norm > 0 and _rise(image, x, y) >= least_rise)
+        norms[k] = norm if rises else 0
 
 
 def _probabilities(checked: CheckedImage, published: bool) -> Floats:
@@ -147,22 +146,18 @@ def contrasted_edges(
 
     def find(samples: Samples) -> Array:
         norms = np.empty(len(samples.vertices), np.float32)
-        _norms_at(checked.counts, samples.vertices, norms)
+        _norms_at(checked.counts, samples.vertices, 0.0 if published else LEAST_RISE, norms)
         items = p[norms.view(np.int32) >> DROPPED_BITS]
         runs = maximal_runs(items, samples.offsets, samples.closed, log_tests, log_epsilon)
         curves, firsts, counts = runs["curve"], runs["first"], runs["count"]
         along = vertex_indices(samples, curves, firsts, counts)
-        vertices, offsets = samples.vertices[along], offsets_of(counts)
         if not published:
-            independent = _independent_samples(vertices, counts, spacing)
+            independent = _independent_samples(samples.vertices[along], counts, spacing)
             runs["log_nfa"] = log_tests + independent * np.log10(runs["p"])
-            runs["log_nfa"][means(_rises_at(checked.counts, vertices), offsets) < LEAST_RISE] = (
-                np.inf
-            )
         whole_loop = samples.closed[curves] & (counts == np.diff(samples.offsets)[curves] - 1)
         pieces = list_pieces(sampling, samples, runs, firsts, counts - 1 + whole_loop)
         pieces["samples"] = counts
-        pieces["value"] = np.minimum.reduceat(norms[along], offsets[:-1])
+        pieces["value"] = np.minimum.reduceat(norms[along], offsets_of(counts)[:-1])
         return pieces[(counts > 1) & (runs["log_nfa"] <= log_epsilon)]  # one sample is no curve
 
     pieces = join_rows(map_samples(find, sampling, 2, threads))
