@@ -68,13 +68,15 @@ def test_disks_and_holes_have_their_true_diameters(radius, blur):
         assert abs(found[0].centroids - centre).max() < 0.1
 
 
-@pytest.mark.parametrize("zoom", [2, 4])
-def test_the_coins_are_24_at_any_size(zoom):
+@pytest.mark.parametrize(("zoom", "resample"), [(2, "BICUBIC"), (4, "BICUBIC"), (4, "NEAREST")])
+def test_the_coins_are_24_at_any_size(zoom, resample):
     coins = lab.load_image("coins")
     found = ac.objects(coins)
     assert len(found) == 24 and not found.is_cut.any()
-    again = ac.objects(Image.fromarray(coins).resize((zoom * 384, zoom * 303)))
-    assert len(again) == 24
+    again = ac.objects(
+        Image.fromarray(coins).resize((zoom * 384, zoom * 303), Image.Resampling[resample])
+    )
+    assert len(again) - 24 in ((0, 1) if resample == "NEAREST" else (0,))  # a speck of dust
     apart = np.linalg.norm(again.centroids[:, None] / zoom - found.centroids, axis=2)
     assert diameters(again)[apart.argmin(axis=0)] / zoom == pytest.approx(
         diameters(found), rel=0.06

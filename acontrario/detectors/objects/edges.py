@@ -13,6 +13,7 @@ MOST_NORMALS = 12  # fitted: on which a profile is read
 LEVELLED = math.exp(-2)  # of the slope on the loop: a Gaussian edge falls to it at 2σ
 LEAST_STEEPNESS = math.exp(-1 / 2)  # of the steepest slope: a Gaussian edge has it within σ
 LEAST_STEEP = 2 / 3  # fitted: of a loop, on which its slope is over half of its mean
+HOT = 4.0  # fitted: a loop with this many times the flux that its slope gives passes a hot pixel
 ROOT_2_PI = math.sqrt(2 * math.pi)
 
 
@@ -111,5 +112,5 @@ def measure_edges(
             row["inside"], row["outside"] = level + row["sign"] * above, level - row["sign"] * below
             row["blur"], slope = step * blur, max(scratch[0, REACH - 1], scratch[0, REACH]) / step
             step *= 2
-        if row["flux"] > 2 * slope * row["length"]:  # most of it comes from a hot pixel
+        if row["flux"] > HOT * slope * row["length"]:
             row["merit"] = min(row["merit"], slope * row["length"])

@@ -5,19 +5,35 @@ from itertools import pairwise
 
 import numpy as np
 
+from ..._compute.arrays import Array
 from ...image.pyramid import Octave
-from .null_model import Plane, block_deviation
+from .null_model import SAMPLED_ROWS, Plane, block_deviation
 from .shading import without_shading
+
+MOST_REPETITION = 12  # fitted: px. Larger flat squares are things, as in a colour chart
+MOST_INKS = 32  # fitted: pixel art and printed codes have no more greys
 
 
 def _steepest(octave: Octave) -> float:
     return max(np.fmax.reduce(abs(np.diff(octave.plane, axis=axis)), None) for axis in (0, 1))
 
 
+def _repetition(plane: Array) -> int:
+    """How many times each pixel of a picture of many greys has been repeated to enlarge it, or 1."""
+    rows = plane[:: len(plane) // SAMPLED_ROWS + 1]
+    runs = np.diff(np.flatnonzero(np.diff(rows.ravel())))
+    if len(runs) * MOST_REPETITION < rows.size or 10 * np.count_nonzero(runs == 1) > len(runs):
+        return 1
+    shortest, median = np.quantile(runs, [0.1, 0.5])
+    return int(median) if median <= shortest + 1 and len(np.unique(rows)) > MOST_INKS else 1
+
+
 def _native_scale(pyramid: list[Octave]) -> int:
     """That of the first octave whose noise, or one of whose edges, is as sharp as a pixel."""
+    repetition = _repetition(pyramid[0].plane)
     for octave, coarser in pairwise(pyramid):
-        if octave.noise.blur <= 1 or not _steepest(coarser) > _steepest(octave):
+        is_soft = octave.noise.blur > 1 and _steepest(coarser) > _steepest(octave)
+        if octave.scale >= repetition and not is_soft:
             return octave.scale
     return pyramid[-1].scale
 

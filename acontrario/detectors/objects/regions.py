@@ -96,7 +96,7 @@ def _outlines(labels: Array, purities: Array, firsts: Integers) -> tuple[Outline
 def flat_regions(checked: CheckedImage, grey: Array, plane: Plane) -> Outlines:
     """The regions of a label image, or those of a drawing that border on several others."""
     image = np.atleast_3d(checked.counts)
-    if min(checked.shape) < 2 or not _is_drawing(image):
+    if min(checked.shape) < 2 or plane.scale > 1 or not _is_drawing(image):
         return NO_OUTLINES
     colours = np.array(image, np.float32).reshape(grey.size, -1)
     flat = _join_equals(colours, grey.shape[1]).reshape(grey.shape)
