@@ -57,14 +57,11 @@ def labels_of(image):
     return find_nuclei(image).labels()
 
 
-def nanoseconds(function, images, repeats):
-    def once():
-        start = time.process_time()
-        for image in images:
-            function(image)
-        return time.process_time() - start
-
-    return 1e9 * min(once() for _ in range(repeats)) / sum(image.size for image in images)
+def nanoseconds(function, images):
+    start = time.process_time()
+    for image in images:
+        function(image)
+    return 1e9 * (time.process_time() - start) / sum(image.size for image in images)
 
 
 def compare_scores(nuclei):
@@ -149,9 +146,9 @@ def compare_costs(images):
         cases[f"A mosaic of {mosaic.size / 1e6:.1f} Mpx"] = [mosaic]
     for name, case in cases.items():
         largest = max(case, key=np.size)
-        ours, theirs = (
-            nanoseconds(f, case, 1 if largest.size > 1e7 else 3) for f in (find_nuclei, watershed)
-        )
+        turns = range(1 if largest.size > 1e7 else 4)
+        times = [[nanoseconds(f, case) for f in (find_nuclei, watershed)] for _ in turns]
+        ours, theirs = np.min(times, axis=0)
         tracemalloc.start()
         find_nuclei(largest)
         peak = tracemalloc.get_traced_memory()[1] / largest.size

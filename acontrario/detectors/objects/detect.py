@@ -11,7 +11,7 @@ from ..._compute.arrays import Array, Booleans, Floats, Integers, as_pairs
 from ..._compute.checks import one_of, positive
 from ..._compute.jit import kernel
 from ..._compute.threads import count_workers, map_chunks
-from ...geometry.polygons import Spans
+from ...geometry.polygons import Spans, moments
 from ...image.channels import build_channels
 from ...image.checking import CheckedImage, check_image
 from ...image.profiles import interpolate
@@ -55,10 +55,12 @@ def _read_values(
 
 
 def _measure(outlines: Outlines, checked: CheckedImage, grey: Array, **header: Any) -> Objects:
-    """The outlines with their parents, and their values in the image's units.
+    """The outlines in order, with their parents and their values in the image's units.
 
     One that has been left with no pixel is dropped, and so is a hole that is no longer in an object.
     """
+    centres = as_pairs(moments(outlines.points, outlines.offsets)[1]).round(3)
+    outlines = outlines.take(np.lexsort((*centres.T, outlines.rows["is_hole"])))
     while True:
         rows, points, offsets = outlines.rows, outlines.points, outlines.offsets
         spans, canvas, parents, shares = outlines.inclusion_tree(grey.shape)
@@ -127,10 +129,9 @@ def find_objects(
         outlines = cut_at_necks(outlines, planes, grey.shape)
     outlines = place_outlines(outlines, planes, grey.shape, workers)
     parameters = {"polarity": polarity, "separate": separate, "epsilon": epsilon}
-    found = _measure(
+    return _measure(
         outlines, checked, grey, kind="objects", parameters=parameters, statistics={"tests": tests}
     )
-    return found[np.lexsort((*found.centroids.round(3).T, found.is_hole))]
 
 
 def objects(

@@ -48,9 +48,10 @@ def list_planes(
         [Octave(each.plane / math.sqrt(3), each.valid_pixels, each.scale) for each in pyramid]
         for pyramid in colours
     ]
-    blocks = max(block_deviation(grey[0].plane), block_deviation(grey[0].plane.T))
+    blocks = 0.0
     native, logs, planes = _native_scale(grey), (math.log10(epsilon), math.log10(tests)), []
     for channel, pyramid in enumerate([grey, *colours]):
+        blocks = max(blocks, block_deviation(pyramid[0].plane), block_deviation(pyramid[0].plane.T))
         flat = without_shading(pyramid) if shaded else [each.plane for each in pyramid]
         for k, octave in enumerate(pyramid):
             if octave.scale >= native:
