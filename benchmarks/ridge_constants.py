@@ -62,6 +62,10 @@ def is_true_bar(bar: tuple[float, float, float]) -> bool:
     return bool(centre < 0.1 and width < max(0.3, 0.03 * bar[0]))
 
 
+def has_no_line(image: Any) -> bool:
+    return not len(ac.ridges(image, workers=1))
+
+
 def line_scores(folder: Path) -> Scores:
     real = {name: ridges.load(folder, name)[::2] for name in ridges.TOLERANCES}
     real["print"] = ridges.pages((14, 20, 32))
@@ -74,7 +78,7 @@ def line_scores(folder: Path) -> Scores:
     return {name: partial(f_score, cases) for name, cases in real.items()} | {
         "strokes": partial(share, drawings.has_right_lines, strokes),
         "bars": partial(share, is_true_bar, bars),
-        "no line": partial(share, lambda image: not len(ac.ridges(image, workers=1)), blanks),
+        "no line": partial(share, has_no_line, blanks),
     }
 
 

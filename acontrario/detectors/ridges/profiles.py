@@ -67,59 +67,31 @@ def _read_pixels(plane: Array, zoom: float, sign: float, points: Array, samples:
 
 @subkernel
 def _first_guess(samples: Floats, sigma: float, bar: Floats) -> float:
-    """Start a bar from the means of its middle and sides. Returns the range of its pixels."""
-    left = top = right = 0.0
-    low, high = np.inf, -np.inf
-    lefts = tops = rights = 1e-9
+    """Start with a bar of the usual width that spans the range of its pixels. Returns that range."""
+    low = high = samples[0, 1] if len(samples) else 0.0
     for k in range(len(samples)):
-        distance, value = samples[k, 0] / sigma, samples[k, 1]
-        low, high = min(low, value), max(high, value)
-        left, lefts = left + value * (distance < -2), lefts + (distance < -2)
-        top, tops = top + value * (abs(distance) < 0.8), tops + (abs(distance) < 0.8)
-        right, rights = right + value * (distance > 2), rights + (distance > 2)
-    left, top, right = left / lefts, top / tops, right / rights
-    if lefts < 1 or rights < 1:  # one side is missing
-        left = right = left + right
-    bar[BASE], bar[RISE], bar[FALL] = left, 1.1 * (top - left), 1.1 * (top - right)
+        low, high = min(low, samples[k, 1]), max(high, samples[k, 1])
+    bar[BASE], bar[RISE], bar[FALL] = low, high - low, high - low
     bar[CENTRE], bar[HALF] = 0.0, USUAL_HALF * sigma
-    return max(high - low, 0.0)
+    return float(high - low)
 
 
 @subkernel
 def _multiply(rows: Floats, system: Floats) -> None:
-    """The upper triangle of rowsᵀ rows, seven sums at a time, since scalars stay in registers."""
-    for i in range(4):
-        # Row i has 7 - i entries, and row 7 - i has the other i.
+    """rowsᵀ rows, seven sums at a time, since scalars stay in registers."""
+    for i in range(7):
         a = b = c = d = e = f = g = 0.0
         for k in range(len(rows)):
-            row, upper, lower = rows[k], rows[k, i], rows[k, 7 - i]
-            a, b, c, d = (
-                a + upper * row[6],
-                b + upper * row[5],
-                c + upper * row[4],
-                d + upper * row[3],
-            )
-            e += upper * row[2] if i < 3 else lower * row[4]
-            f += upper * row[1] if i < 2 else lower * row[5]
-            g += upper * row[0] if i < 1 else lower * row[6]
+            row, own = rows[k], rows[k, i]
+            a, b, c, d = a + own * row[0], b + own * row[1], c + own * row[2], d + own * row[3]
+            e, f, g = e + own * row[4], f + own * row[5], g + own * row[6]
         for j, total in enumerate((a, b, c, d, e, f, g)):
-            system[(i, 6 - j) if j < 7 - i else (7 - i, j)] = total
+            system[i, j] = total
 
 
 @subkernel
-def _linearize(
-    samples: Floats,
-    sigma: float,
-    blur: float,
-    ceiling: float,
-    bar: Floats,
-    rows: Floats,
-    system: Floats,
-) -> float:
-    """The normal equations of one bar, made triangular, so that the last is of the blur alone.
-
-    Returns by how much χ² would fall at this blur.
-    """
+def _linearize(samples: Floats, blur: float, bar: Floats, rows: Floats) -> None:
+    """For each pixel, the derivatives of the bar by its parameters, and the residual."""
     base, rise, fall, centre, half = bar[BASE], bar[RISE], bar[FALL], bar[CENTRE], bar[HALF]
     sharpness = 1 / blur
     for k in range(len(samples)):
@@ -131,22 +103,27 @@ def _linearize(
         rows[k, CENTRE], rows[k, HALF] = falling - rising, falling + rising
         rows[k, BLUR] = falling * second - rising * first
         rows[k, RESIDUAL] = samples[k, 1] - (base + rise * risen - fall * fallen)
-    _multiply(rows[: len(samples)], system)
-    variance = system[RESIDUAL, RESIDUAL] / max(len(samples), 1) + 0.01
-    for i, usual, deviation in (
-        (CENTRE, 0.0, CENTRE_DEVIATION),
-        (HALF, USUAL_HALF, HALF_DEVIATION),
+
+
+@subkernel
+def _eliminate(rows: Floats, sigma: float, ceiling: float, bar: Floats, system: Floats) -> float:
+    """The normal equations of one bar, made triangular, so that the last is of the blur alone.
+
+    Returns by how much χ² would fall at this blur.
+    """
+    _multiply(rows, system)
+    variance = system[RESIDUAL, RESIDUAL] / max(len(rows), 1) + 0.01
+    for i, usual, weight in (
+        (CENTRE, 0.0, variance / (CENTRE_DEVIATION * sigma) ** 2),
+        (HALF, USUAL_HALF * sigma, variance / (HALF_DEVIATION * sigma) ** 2),
+        # A sharp bar could narrow and deepen without end between two rows of pixels.
+        (RISE, ceiling, 1.0 * len(rows) * (bar[RISE] > ceiling)),
+        (FALL, ceiling, 1.0 * len(rows) * (bar[FALL] > ceiling)),
     ):
-        weight = variance / (deviation * sigma) ** 2
         system[i, i] += weight
-        system[i, RESIDUAL] += weight * (usual * sigma - bar[i])
-    # A sharp bar could narrow and deepen without end between two rows of pixels.
-    for i in (RISE, FALL):
-        weight = len(samples) * (bar[i] > ceiling)
-        system[i, i] += weight
-        system[i, RESIDUAL] += weight * (ceiling - bar[i])
+        system[i, RESIDUAL] += weight * (usual - bar[i])
     # A side may have no pixel, so a step may not change the three levels by more than their range.
-    damping, improvement = variance / (rise * rise + fall * fall + variance), 0.0
+    damping, improvement = variance / (bar[RISE] ** 2 + bar[FALL] ** 2 + variance), 0.0
     for i in range(BLUR):
         system[i, i] = 1 / (system[i, i] + damping * (i <= FALL))
         improvement += system[i, RESIDUAL] ** 2 * system[i, i]
@@ -170,16 +147,12 @@ def _straighten(samples: Floats, rows: Floats, sigma: float, sums: Floats, shift
         own, slope, residual = unsigned(integer(samples[k, 2])), rows[k, CENTRE], rows[k, RESIDUAL]
         sums[own, 0] += slope * residual
         sums[own, 1] += slope * slope
-        pull, weight, squares = (
-            pull + slope * residual,
-            weight + slope * slope,
-            squares + residual**2,
-        )
+        pull, weight = pull + slope * residual, weight + slope * slope
+        squares += residual**2
     prior = (squares / max(len(samples), 1) + 0.01) / (SHIFT_DEVIATION * sigma) ** 2
     for k in range(len(shifts)):
-        sums[k, 0] = (sums[k, 0] - sums[k, 1] * pull / weight - prior * shifts[k]) / (
-            sums[k, 1] + prior
-        )
+        own_pull = sums[k, 0] - sums[k, 1] * pull / weight - prior * shifts[k]
+        sums[k, 0] = own_pull / (sums[k, 1] + prior)
         shifts[k] += sums[k, 0]
     for k in range(len(samples)):
         samples[k, 0] -= sums[unsigned(integer(samples[k, 2])), 0]
@@ -231,16 +204,14 @@ def _fit_bars(
             weight = 1 / (BLUR_DEVIATION * scale) ** 2
             pull, improvement = (USUAL_BLUR * scale - blur) * weight, 0.0
             for k in range(size):
-                block, pixels = first + k, samples[k, : counts[k]]
+                bar, pixels, own_rows = bars[first + k], samples[k, : counts[k]], rows[: counts[k]]
+                _linearize(pixels, blur, bar, own_rows)
                 # The thinnest line that pixels can show keeps this share of its contrast.
                 ceiling = seen[k] * blur * zoom / SHARPEST
-                improvement += _linearize(
-                    pixels, sigmas[k], blur, ceiling, bars[block], rows, systems[k]
-                )
+                improvement += _eliminate(own_rows, sigmas[k], ceiling, bar, systems[k])
                 if iteration > 1:
-                    _straighten(
-                        pixels, rows, sigmas[k], sums, shifts[blocks[block] : blocks[block + 1]]
-                    )
+                    own_shifts = shifts[blocks[first + k] : blocks[first + k + 1]]
+                    _straighten(pixels, rows, sigmas[k], sums, own_shifts)
                 weight, pull = weight + systems[k, BLUR, BLUR], pull + systems[k, BLUR, RESIDUAL]
             low, high = max(0.6 * blur, SHARPEST / zoom), min(1.3 * blur, 2.5 * scale)
             # The blur waits for the widths, or it would take up their first error.

@@ -104,16 +104,16 @@ def sample(space: ScaleSpace, sign: float, levels: Array, points: Array) -> Floa
 
 
 @subkernel
-def _crests(plane: Array, y: int, sizes: Array, means: Array) -> None:
-    """In a row, the size of the larger curvature near crests, and the mean curvature."""
-    above, row, below = plane[y - 1], plane[y], plane[y + 1]
+def _crests(plane: Array, y: int, floors: Array, sizes: Array) -> None:
+    """In a row, the size of the larger curvature near crests, or 0 under the floor of its sign."""
+    above, row, below, dark, bright = plane[y - 1], plane[y], plane[y + 1], floors[0], floors[1]
     for x in range(len(row) - 2):
         mean, stretch, twist = hessian(above, row, below, x)
         size = abs(mean) + np.sqrt(stretch * stretch + twist * twist)
+        is_high = ((mean < 0) & (size > bright[x + 1])) | ((mean >= 0) & (size > dark[x + 1]))
         # Beside an edge the curvature is as large, but the slope does not vanish within a pixel.
         dx, dy = row[x + 2] - row[x], below[x + 1] - above[x + 1]
-        sizes[x + 1] = size if dx * dx + dy * dy < np.float32(4) * size * size else ZERO
-        means[x + 1] = mean
+        sizes[x + 1] = size if is_high & (dx * dx + dy * dy < np.float32(4) * size * size) else ZERO
 
 
 @subkernel
@@ -140,37 +140,23 @@ def _list_seeds(
     space: ScaleSpace, index: int, plane: Array, floors: Array, start: int, stop: int
 ) -> Array:
     """The steps at the pixels of some rows where the curvature peaks above the floor of its cell."""
-    (height, width), first = plane.shape, max(start, 1)
+    height, width = plane.shape
     seeds, count = np.empty((stop - start + 1) * (width + 1) // 4, SEED), 0
-    rows, is_peak = np.zeros((8, width), np.float32), np.empty(width, np.bool_)
-    dark, bright = rows[6], rows[7]
-    for y in range(first - 2, min(stop, height - 1)):
-        above, row, below, means = (
-            rows[(y - 1) % 3],
-            rows[y % 3],
-            rows[(y + 1) % 3],
-            rows[3 + y % 3],
-        )
-        _crests(plane, min(max(y + 1, 1), height - 2), below, rows[3 + (y + 1) % 3])
-        if y + 1 in (0, height - 1):
+    rows, is_peak = np.zeros((3, width), np.float32), np.empty(width, np.bool_)
+    for y in range(max(start - 2, 0), min(stop, height - 1)):
+        above, row, below = rows[(y - 1) % 3], rows[y % 3], rows[(y + 1) % 3]
+        if y + 2 < height:
+            _crests(plane, y + 1, floors[(y + 1) // CELL], below)
+        else:
             below[:] = 0
-        if y < first:
-            continue
-        if y % CELL == 0 or y == first:
-            for x in range(width):
-                dark[x], bright[x] = (
-                    floors[0, y // CELL, x // CELL],
-                    floors[1, y // CELL, x // CELL],
-                )
         for x in range(width - 2):
-            own, both = row[x + 1], (bright[x + 1], dark[x + 1])
-            floor = both[0] if means[x + 1] < 0 else both[1]
+            own = row[x + 1]
             is_peak[x] = (
-                ((own > floor) & (own > row[x]) & (own >= row[x + 2]))
+                ((own > row[x]) & (own >= row[x + 2]))
                 & ((own > above[x]) & (own > above[x + 1]) & (own > above[x + 2]))
                 & ((own >= below[x]) & (own >= below[x + 1]) & (own >= below[x + 2]))
             )
-        for x in range(width - 2):
+        for x in range(width - 2 if y >= start else 0):
             if is_peak[x]:
                 count += _make_seed(space, index, plane, x + 1, y, seeds[count])
     return seeds[:count].copy()
@@ -207,6 +193,7 @@ def build_scale_space(
         spreads = measure_spreads(plane, ratio, pyramid[0].scale < 1, workers)
         space.spreads[:, level["cell_start"] :][:, : spreads[0].size] = spreads.reshape(2, -1)
         spreads[[sign not in signs for sign in (-1, 1)]] = np.inf
-        list_seeds = partial(_list_seeds, space, index, plane, SEED_Z / ratio * spreads)
+        floors = (SEED_Z / ratio * spreads).swapaxes(0, 1).repeat(CELL, axis=2)
+        list_seeds = partial(_list_seeds, space, index, plane, floors)
         seeds += map_chunks(list_seeds, row_chunks(plane.shape, workers), workers)
     return space, join_rows(seeds)

@@ -5,7 +5,7 @@ import numpy as np
 from ..._compute.arrays import Booleans, Complexes, Floats, Integers, means
 from .graph import find_contacts, label_groups
 from .scale_space import Reader
-from .strokes import Strokes, end_rows, read_across, split_evenly
+from .strokes import FINER, Strokes, end_rows, read_across, split_evenly
 
 # Found by benchmarks/ridge_constants.py.
 MOST_IMBALANCE = 0.75  # one side has then a seventh of the other's contrast, as an edge's halo may
@@ -23,18 +23,16 @@ def _is_ink(read: Reader, strokes: Strokes) -> Booleans:
     counts = np.diff(strokes.offsets)
     rows, firsts = split_evenly(strokes.offsets, np.minimum(counts, 4 + counts // 16))
     own = strokes.points.take(rows[:-1])
-    values = np.nan_to_num(read_across(read, own, SURROUNDINGS * np.arange(-7, 8), 6), nan=-1e9)
-    medians, lows = (
-        np.sort(values)[:, 7],
-        np.maximum(values[:, :7].min(axis=1), values[:, 8:].min(axis=1)),
-    )
-    standing, heights = values[:, 7] - medians, np.maximum(abs(own["height"]), medians - lows)
+    values = read_across(read, own, SURROUNDINGS * np.arange(-7, 8), 2 * FINER)
+    values[np.isnan(values)] = -1e9
+    medians = np.sort(values)[:, 7]
+    # Between rows of text, the ink on both sides is far deeper than the paper is high.
+    depths = medians - np.maximum(values[:, :7].min(axis=1), values[:, 8:].min(axis=1))
+    standing, heights = values[:, 7] - medians, np.maximum(abs(own["height"]), depths)
     stands_out = means(np.fmin(standing, 2 * heights) - STANDING * heights, firsts) > 0
-    beyond = read_across(
-        read, own, np.outer(own["width"] / own["sigma"], [-NEXT_PAPER, NEXT_PAPER]), 6
-    )
-    is_back = beyond.min(axis=1) > own["background"] + own["contrast"] / 2
-    return stands_out & (means(is_back, firsts) < 0.5)
+    distances = np.outer(NEXT_PAPER * own["width"] / own["sigma"], [-1, 1])
+    beyond = read_across(read, own, distances, 2 * FINER).min(axis=1)
+    return stands_out & (means(beyond > own["background"] + own["contrast"] / 2, firsts) < 0.5)
 
 
 def _elongations(strokes: Strokes, tips: Complexes) -> Floats:
