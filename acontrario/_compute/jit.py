@@ -49,6 +49,11 @@ def _describe(value: Any, names: dict[str, Any], known: dict[int, str]) -> str:
     return repr((value, getattr(value, "_fields", None)))
 
 
+def _with_fields(kind: Any) -> tuple[Any, ...]:
+    """A type with the names of its fields, at any depth. Its own text leaves those of tuples out."""
+    return kind, getattr(kind, "fields", None), [*map(_with_fields, getattr(kind, "types", ()))]
+
+
 def _digest(*parts: Any) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:24]
 
@@ -67,7 +72,7 @@ class _Cache(caching.FunctionCache):
         settings: Any = numba.config
         digest = _digest(
             _describe(self._compiled, {}, {}),
-            [(kind, getattr(kind, "fields", None)) for kind in signature],
+            [_with_fields(kind) for kind in signature],
             (codegen.magic_tuple(), numba.__version__, np.__version__, sys.version),
             (settings.BOUNDSCHECK, int(settings.OPT), self._compiled.__module__),
         )
