@@ -1,10 +1,11 @@
 """The insides of closed curves: their moments, their pixels, and which lies in which."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
-from .._compute.arrays import Array, Complexes, Floats, Integers, offsets_of, owners_of, ranges
+from .._compute.arrays import Array, Complexes, Floats, Integers, owners_of, read_only
 from .._compute.jit import kernel
 
 
@@ -29,21 +30,34 @@ def moments(points: Complexes, offsets: Integers) -> tuple[Floats, Complexes]:
     return doubled / 2, origins + (x + 1j * y) / np.where(doubled == 0, 1, doubled)
 
 
+@kernel
+def _crossings(
+    points: Complexes, offsets: Integers, height: int, width: int
+) -> tuple[Integers, Integers]:
+    """Where the loops cross the rows, as keys that sort by loop and pixel, and where each loop's start."""
+    rows, bounds = np.empty(len(points), np.int32), np.zeros(len(offsets), np.int64)
+    for k in range(len(points)):
+        rows[k] = min(max(math.ceil(points[k].imag), 0), height)
+    for loop in range(len(offsets) - 1):
+        bounds[loop + 1] = bounds[loop]
+        for k in range(offsets[loop], offsets[loop + 1] - 1):
+            bounds[loop + 1] += abs(rows[k + 1] - rows[k])
+    keys, count = np.empty(bounds[-1], np.int64), 0
+    for loop in range(len(offsets) - 1):
+        for k in range(offsets[loop], offsets[loop + 1] - 1):
+            start, step = points[k], points[k + 1] - points[k]
+            for y in range(min(rows[k], rows[k + 1]), max(rows[k], rows[k + 1])):
+                x = math.ceil(start.real + (y - start.imag) * step.real / step.imag)
+                keys[count] = loop * (height * width + 1) + y * width + min(max(x, 0), width)
+                count += 1
+    return keys, bounds
+
+
 def spans_of(points: Complexes, offsets: Integers, shape: tuple[int, int]) -> Spans:
     """Scan loops that repeat their first point."""
-    height, width = shape
-    rows: Integers = np.ceil(points.imag).clip(0, height).astype(np.int64)
-    counts: Integers = np.abs(np.diff(rows, append=0))
-    counts[offsets[1:] - 1] = 0
-    steps = np.flatnonzero(counts)
-    y = ranges(np.minimum(rows[steps], rows[steps + 1]), counts[steps])
-    steps = np.repeat(steps, counts[steps])
-    start, step = points[steps], points[steps + 1] - points[steps]
-    x = np.ceil(start.real + (y - start.imag) * step.real / step.imag).clip(0, width)
-    bounds, stride = offsets_of(counts)[offsets], height * width + 1
+    keys, bounds = _crossings(read_only(points), read_only(offsets), *shape)
     # A loop crosses each row an even number of times, so its sorted crossings pair up.
-    bases = owners_of(bounds) * stride
-    ends = np.sort(bases + y * width + x.astype(np.int64)) - bases
+    ends = np.sort(keys) - owners_of(bounds) * (shape[0] * shape[1] + 1)
     return Spans(ends[::2].copy(), ends[1::2].copy(), bounds // 2)
 
 
