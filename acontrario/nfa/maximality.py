@@ -60,7 +60,6 @@ def maximal_runs(
         np.array([bool(closed and size)]),
         math.log10(positive("tests", tests)),
         math.log10(positive("epsilon", epsilon)),
-        workers=1,
     )
     return np.sort(found, order="first")[["first", "count", "p", "log_nfa"]]
 
