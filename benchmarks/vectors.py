@@ -1,14 +1,16 @@
 """Trace logos and letters of known outline, beside potrace and vtracer.
 
-    python benchmarks/vectors.py
+    python benchmarks/vectors.py [--seed N] [--other-fonts]
 
-It needs `potracer`, `vtracer`, `shapely` and `svgelements`. The letters are the DejaVu fonts that
+It needs `potracer`, `vtracer`, `shapely` and `svgelements`. The letters are in fonts that
 come with matplotlib. Every tracer runs with its defaults. The peers trace black and white, so they
 get the image cut at mid-grey. A vertex is a point where the true outline turns by 30° or more, and
-its error is its distance to the traced outline.
+its error is its distance to the traced outline. A stray is the distance of a traced point from the
+true outline, which is large at a spike.
 """
 
 import argparse
+import functools
 import io
 import time
 
@@ -57,32 +59,42 @@ def logo():
     return shapely.union_all([card, nut - shapely.Point(215, 50).buffer(18, 64), moon, arrow, slot])
 
 
-def drawings(random):
-    """Each shape by name, upright and tilted, at a random place within a pixel."""
-    shapes = {
-        "logo": logo(),
-        "sans": letters("AEKMRSZ4ag", 56),
-        "bold": letters("BGNQWX25et", 56, weight="bold"),
-        "serif": letters("FLPTVdy7", 110, "DejaVu Serif"),
-    }
-    for name, shape in shapes.items():
+def drawings(random, other_fonts):
+    """Each shape, upright and tilted, at a random place within a pixel."""
+    if other_fonts:
+        shapes = [
+            letters("AMNVWbdkx", 72, "cmss10"),
+            letters("BKRXYagn3", 96, "cmb10"),
+            letters("AKMZdry48", 60, "DejaVu Sans Mono", "bold"),
+            letters("EHQXbmw6", 80, "cmtt10"),
+        ]
+    else:
+        shapes = [
+            logo(),
+            letters("AEKMRSZ4ag", 56),
+            letters("BGNQWX25et", 56, weight="bold"),
+            letters("FLPTVdy7", 110, "DejaVu Serif"),
+        ]
+    for shape in shapes:
         for angle in (0, random.uniform(2, 10)):
             turned = affinity.rotate(shape, angle)
-            yield name, affinity.translate(turned, *(8 + random.random(2) - turned.bounds[:2]))
+            yield affinity.translate(turned, *(8 + random.random(2) - turned.bounds[:2]))
+
+
+@functools.lru_cache(16)
+def inside(shape, fine):
+    height, width = int(shape.bounds[3]) + 9, int(shape.bounds[2]) + 9
+    y, x = (np.indices((height * fine, width * fine)) + 0.5) / fine - 0.5
+    shapely.prepare(shape)
+    return shapely.contains_xy(shape, x, y)
 
 
 def render(shape, blur, noise, random):
     """Black ink on white. A `blur` of None gives a 1-bit image."""
-    height, width, fine = (
-        int(shape.bounds[3]) + 9,
-        int(shape.bounds[2]) + 9,
-        1 if blur is None else FINE,
-    )
-    y, x = (np.indices((height * fine, width * fine)) + 0.5) / fine - 0.5
-    shapely.prepare(shape)
-    ink = shapely.contains_xy(shape, x, y).astype(np.float32)
+    fine = 1 if blur is None else FINE
+    ink = inside(shape, fine).astype(np.float32)
     ink = ndimage.gaussian_filter(ink, blur * fine) if blur else ink
-    ink = ink.reshape(height, fine, width, fine).mean(axis=(1, 3))
+    ink = ink.reshape(len(ink) // fine, fine, -1, fine).mean(axis=(1, 3))
     return scenes.add_noise(235 - 215 * ink if noise else 255 - 255 * ink, noise, seed=random)
 
 
@@ -168,31 +180,32 @@ def score(tracer, image, shape):
     traced = shapely.MultiLineString(loops)
     errors = shapely.distance(vertices_of(shape), traced)
     along = shapely.points(shapely.get_coordinates(shape.boundary.segmentize(2)))
-    return len(loops), pieces, errors, shapely.distance(along, traced), seconds
+    stray = shapely.distance(shapely.points(np.vstack(loops)), shape.boundary).max()
+    return len(loops), pieces, errors, shapely.distance(along, traced), stray, seconds
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--seed", type=int, default=0)
-    random = np.random.default_rng(parser.parse_args().seed)
-    shapes = [shape for _, shape in drawings(random)]
+    parser.add_argument("--other-fonts", action="store_true", help="no threshold has seen these")
+    arguments = parser.parse_args()
+    random = np.random.default_rng(arguments.seed)
+    shapes = list(drawings(random, arguments.other_fonts))
     true_loops = sum(len(shapely.get_parts(shape.boundary)) for shape in shapes)
     print(f"{len(shapes)} drawings with {true_loops} loops. Errors are in pixels.\n")
-    print(
-        "| Image | Tracer | Loops | Pieces | Worst vertex | 95% of vertices | Mean outline | ms |"
-    )
-    print("| --- " * 8 + "|")
+    print("| Image | Tracer | Loops | Pieces | Worst vertex | 95% of vertices ", end="")
+    print("| Mean outline | Worst stray | ms |\n" + "| --- " * 9 + "|")
     for look, (blur, noise) in LOOKS.items():
         images = [render(shape, blur, noise, random) for shape in shapes]
         for name, tracer in TRACERS.items():
             tracer(images[0])  # the first call loads the kernels
             scores = [score(tracer, *pair) for pair in zip(images, shapes, strict=True)]
-            loops, pieces, at_vertices, along, seconds = zip(*scores, strict=True)
+            loops, pieces, at_vertices, along, strays, seconds = zip(*scores, strict=True)
             at_vertices = np.concatenate(at_vertices)
             print(
                 f"| {look} | {name} | {sum(loops)} | {sum(pieces)} | {at_vertices.max():.2f} "
                 f"| {np.percentile(at_vertices, 95):.2f} | {np.concatenate(along).mean():.3f} "
-                f"| {1000 * sum(seconds):.0f} |"
+                f"| {max(strays):.2f} | {1000 * sum(seconds):.0f} |"
             )
 
 

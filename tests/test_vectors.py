@@ -11,6 +11,7 @@ import acontrario as ac
 from acontrario import lab
 from acontrario.lab import scenes
 from acontrario.vectors import sides
+from acontrario.vectors.thresholds import THRESHOLDS
 
 
 def farthest(lines, others):
@@ -236,7 +237,7 @@ def test_a_sketch_is_vectorized_layer_by_layer(disk):
 def test_the_fits_are_those_of_the_singular_value_decomposition(turn):
     random = np.random.default_rng(0)
     points = 500 + 30 * np.exp(1j * np.linspace(1, 1 + turn, 40)) + random.normal(0, 0.05, 40)
-    chain = sides.chain_of(points, np.zeros(40, bool), 1e-3, 0.0, False)
+    chain = sides.chain_of(points, 1e-3, 0.0, 0.0, False, THRESHOLDS)
     line, circle = sides.fit(chain, 0, 39)
     w = points - points.mean()
     spread = np.mean(abs(w) ** 2)

@@ -48,33 +48,57 @@ def norm(z: complex) -> float:
 
 
 @subkernel
+def times(z: complex, factor: float) -> complex:
+    """Half the work of `z * factor`, for which numba makes the factor complex."""
+    return complex(z.real * factor, z.imag * factor)
+
+
+@subkernel
+def unit(z: complex) -> complex:
+    return times(z, 1 / norm(z))
+
+
+@subkernel
 def with_point(sums: Moments, z: complex, weight: float) -> Moments:
-    wz, r = complex(weight * z.real, weight * z.imag), dot(z, z)
+    wz, r = times(z, weight), dot(z, z)
     return Moments(
         sums.n + weight,
         sums.z + wz,
         sums.zz + wz * z,
         sums.r + weight * r,
-        sums.zr + wz * r,
+        sums.zr + times(wz, r),
         sums.rr + weight * r * r,
     )
 
 
 @subkernel
+def _about_mean(sums: Moments) -> tuple[complex, float, complex, complex, float]:
+    """The mean point and, with w counted from it, the means of |w|², w², w |w|² and |w|⁴."""
+    share = 1 / sums.n
+    mean, zz, zr = times(sums.z, share), times(sums.zz, share), times(sums.zr, share)
+    square, r = dot(mean, mean), sums.r * share
+    skew = zr - times(mean, 2 * (r - square)) - mean.conjugate() * zz
+    fourth = sums.rr * share - 4 * dot(mean, zr) + 2 * dot(mean * mean, zz)
+    return mean, r - square, zz - mean * mean, skew, fourth + square * (4 * r - 3 * square)
+
+
+@subkernel
+def variances(sums: Moments) -> tuple[float, float]:
+    """Those of `best_fits`, to first order: one step of Newton's method each, which needs no root."""
+    _, spread, stretch, skew, fourth = _about_mean(sums)
+    area, radial = (spread**2 - dot(stretch, stretch)) / 4, fourth - spread**2
+    volume = radial * area - (spread * dot(skew, skew) - dot(skew * skew, stretch)) / 2
+    return area / spread, volume / (spread * (4 * area + radial) - dot(skew, skew))
+
+
+@subkernel
 def best_fits(sums: Moments, origin: complex) -> tuple[Circle, Circle]:
     """The line and the circle of points counted from `origin`. The circle is Taubin's (1991)."""
-    share = 1 / sums.n
-    mean, zz, r, zr = sums.z * share, sums.zz * share, sums.r * share, sums.zr * share
-    square = dot(mean, mean)
-    spread, stretch = r - square, zz - mean * mean
-    skew = zr - 2 * (r - square) * mean - mean.conjugate() * zz
-    fourth = sums.rr * share - 4 * dot(mean, zr) + 2 * dot(mean * mean, zz)
-    fourth += square * (4 * r - 3 * square)
-
+    mean, spread, stretch, skew, fourth = _about_mean(sums)
     # x runs along the best line and y across it. The direction has half the angle of `stretch`.
     excess = norm(stretch)
     along = stretch + excess if stretch.real > 0 else (excess - stretch) * 1j
-    along = along * (1 / norm(along)) if excess > 0 else 1 + 0j
+    along = unit(along) if excess > 0 else 1 + 0j
     xx, yy = (spread + excess) / 2, max(spread - excess, 0.0) / 2
     line = Circle(origin + mean, 0.0, 1j * along, 0.0, yy)
 
@@ -121,8 +145,7 @@ def passes_within(circle: Circle, points: Complexes, tolerance: float) -> bool:
 
 @subkernel
 def normal(circle: Circle, point: complex) -> complex:
-    gradient = 2 * circle.a * (point - circle.origin) + circle.b
-    return gradient * (1 / norm(gradient))
+    return unit(times(point - circle.origin, 2 * circle.a) + circle.b)
 
 
 @subkernel
@@ -157,7 +180,7 @@ def fillet(one: Circle, other: Circle, near: Circle, point: complex) -> Circle:
     for _ in range(4):
         radius, ray = dot(first, middle - one.origin), middle - point
         unequal = radius - dot(second, middle - other.origin)
-        middle -= _solve(first - second, unequal, ray * (1 / norm(ray)) - first, norm(ray) - radius)
+        middle -= _solve(first - second, unequal, unit(ray) - first, norm(ray) - radius)
     radius = norm(middle - point)
     return Circle(middle, 0.5 / radius, 0j, -0.5 * radius, near.variance)
 
@@ -169,4 +192,6 @@ def crossing(one: Circle, other: Circle, near: complex) -> complex:
         first, second = normal(one, near), normal(other, near)
         step = _solve(first, distance(one, near), second, distance(other, near))
         near -= step
-    return near if norm(step) <= 1e-3 * norm(near - one.origin) else NOWHERE
+        if dot(step, step) <= 1e-6 * dot(near - one.origin, near - one.origin):
+            return near
+    return NOWHERE

@@ -6,73 +6,66 @@ import numpy as np
 
 from .._compute.arrays import Complexes
 from .._compute.jit import kernel, subkernel
-from .circles import (
-    NOWHERE,
-    Circle,
-    crossing,
-    distance,
-    dot,
-    norm,
-    project,
-    tangent,
-)
-from .sides import (
-    SHORT_SIDE,
-    Chain,
-    Side,
-    fit,
-    index_at,
-)
+from .circles import NOWHERE, Circle, crossing, distance, dot, norm, project, tangent, times, unit
+from .sides import Chain, Side, fit, index_at
 
-# A point is sharp if the curve turns by this much there, and by at most this share of it a span away.
-# The steps of a 1-bit line turn by up to 45°.
-SHARP_TURN, SHARP_TURN_ON_STAIRS, FLANK_SHARE = math.radians(40), math.radians(46), 0.8
-# A corner turns by no more than the greatest of these. The least is enough between two lines, a
-# clear turn is needed otherwise, and a sure one makes a corner whatever its sides.
-LEAST_TURN, CLEAR_TURN, SURE_TURN, GREATEST_TURN = (math.radians(each) for each in (3, 25, 60, 168))
-# In spans: the part of a curved side that says where it heads.
-HEADING = 6
+HALF_PIXEL = 0.5  # sampling alone can hide a wedge until its sides are this far from its axis
 
 
 @kernel
-def _shifted(chain: Chain, values: Complexes, shift: float, closed: bool) -> Complexes:
-    """The values at that arc length from each point. Past the end of an open curve they are NaN."""
-    along, shifted, step = chain.along, np.full(len(values), NOWHERE), 0
-    for k in range(len(values)):
-        target = (along[k] + shift) % along[-1] if closed else along[k] + shift
+def _shifted(chain: Chain, shift: float, closed: bool) -> Complexes:
+    """The point at that arc length from each. Past the end of an open curve it is NaN."""
+    points, along, step = chain.points, chain.along, 0
+    shifted, shift = np.full(len(points), NOWHERE), shift % along[-1] if closed else shift
+    for k in range(len(points)):
+        target = along[k] + shift
+        target -= along[-1] if closed and target > along[-1] else 0.0
         if 0 <= target <= along[-1]:
             step = step if along[step] <= target else 0
             while along[step + 1] < target:
                 step += 1
             share = (target - along[step]) / (along[step + 1] - along[step] + 1e-300)
-            shifted[k] = values[step] + share * (values[step + 1] - values[step])
+            shifted[k] = points[step] + times(points[step + 1] - points[step], share)
     return shifted
+
+
+@subkernel
+def _turn(first: complex, middle: complex, last: complex) -> float:
+    turn = (last - middle) * (middle - first).conjugate()
+    return math.atan2(turn.imag, turn.real) if turn == turn else 0.0
 
 
 @kernel
 def mark_sharp_points(chain: Chain, closed: bool) -> None:
     """Mark where the turn between the chords of one span has a narrow peak."""
-    points, size = chain.points, len(chain.points) - closed
-    least_turn = SHARP_TURN_ON_STAIRS if chain.is_stairs else SHARP_TURN
-    behind = _shifted(chain, points, -chain.span, closed)
-    ahead, turns = _shifted(chain, points, chain.span, closed), np.zeros(len(points), np.complex128)
-    for k in range(len(points)):
-        turn = (ahead[k] - points[k]) * (points[k] - behind[k]).conjugate()
-        turns[k] = math.atan2(turn.imag, turn.real) if turn == turn else 0.0
-    behind = _shifted(chain, turns, -chain.span, closed)
-    ahead, first, latest = _shifted(chain, turns, chain.span, closed), -1, -1
-    for k in range(size):
-        turn = turns[k].real
-        flank = max(behind[k].real / turn, ahead[k].real / turn)
-        if abs(turn) < least_turn or flank > FLANK_SHARE:
+    points, along, span, limits = chain.points, chain.along, chain.span, chain.limits
+    cosine = math.cos(limits.stairs_turn if chain.is_stairs else limits.sharp_turn)
+    behind, ahead = _shifted(chain, -span, closed), _shifted(chain, span, closed)
+    far_behind = far_ahead = points[:0]
+    turns, first, latest = np.empty(len(points)), -1, -1
+    for k in range(len(points) - closed):
+        chords = (ahead[k] - points[k]) * (points[k] - behind[k]).conjugate()
+        if not chords.real < cosine * norm(chords):
+            continue
+        if not len(far_ahead):  # most curves never get here
+            far_behind, far_ahead = (
+                _shifted(chain, -2 * span, closed),
+                _shifted(chain, 2 * span, closed),
+            )
+        turn = _turn(behind[k], points[k], ahead[k])
+        flanks = (
+            _turn(far_behind[k], behind[k], points[k]),
+            _turn(points[k], ahead[k], far_ahead[k]),
+        )
+        if max(flanks[0] / turn, flanks[1] / turn) > limits.flank:
             continue
         # Of two that are close, here or across the start of a loop, the sharper one stays.
-        rival, along, close = -1, chain.along, 0.75 * chain.span
-        if latest >= 0 and along[k] - along[latest] < close:
+        rival, turns[k] = -1, abs(turn)
+        if latest >= 0 and along[k] - along[latest] < limits.close * span:
             rival = latest
-        elif closed and first >= 0 and along[-1] - along[k] + along[first] < close:
+        elif closed and first >= 0 and along[-1] - along[k] + along[first] < limits.close * span:
             rival = first
-        if rival < 0 or abs(turn) > abs(turns[rival].real):
+        if rival < 0 or turns[k] > turns[rival]:
             chain.is_sharp[rival] = False
             chain.is_sharp[k], latest = True, k
             first = k if first in (-1, rival) else first
@@ -81,67 +74,86 @@ def mark_sharp_points(chain: Chain, closed: bool) -> None:
 @subkernel
 def _heading(chain: Chain, side: Side, end: int, other_end: int) -> Circle:
     """What a side follows near one end. One circle fits the whole of a curved side only roughly."""
-    inner = index_at(chain, end, other_end, HEADING * chain.span)
-    if side.is_straight or chain.is_stairs or abs(inner - end) < HEADING:
+    spans = chain.limits.stairs_heading if chain.is_stairs else chain.limits.heading
+    if side.is_straight or side.length < spans * chain.span:
+        return side.circle
+    inner = index_at(chain, end, other_end, spans * chain.span)
+    if abs(inner - end) < spans:  # too few points
         return side.circle
     return fit(chain, min(inner, end), max(inner, end))[1]
+
+
+@subkernel
+def _can_show(
+    chain: Chain, before: Side, after: Side, cut: int, turn: float, overhang: float
+) -> bool:
+    """Whether two sides are long enough to show this turn, and a vertex so far from the curve."""
+    limits, are_lines = chain.limits, before.is_straight and after.is_straight
+    shorter = min(before.length, after.length)
+    # An open curve is a piece of some outline, in which only long straight sides show a corner.
+    is_open = chain.points[0] != chain.points[-1]
+    are_long_lines = are_lines and shorter >= limits.short_side * chain.span
+    if is_open and overhang > chain.tolerance and not are_long_lines:
+        return False
+    if not chain.is_sharp[cut] and shorter * turn < limits.least_bend * chain.tolerance:
+        return False
+    return turn >= limits.clear_turn or (are_lines and not chain.is_sharp[cut])
+
+
+@subkernel
+def _bluntness(
+    chain: Chain,
+    before: Side,
+    after: Side,
+    circles: tuple[Circle, Circle],
+    turn: float,
+    overhang: float,
+) -> float:
+    """By how much the curve cuts the corner of two circles, where 1 is the most that blur explains."""
+    points, limits, period = chain.points, chain.limits, len(chain.points) - 1
+    deepest, first, last = 0.0, before.last, after.first
+    for k in range(first, last + 1 if first <= last else last + 1 + period):
+        point = points[k if k < period else k - period]
+        deepest = max(
+            deepest, min(abs(distance(circles[0], point)), abs(distance(circles[1], point)))
+        )
+    # The outline of a narrow wedge ends where its sides are this far from its axis.
+    half_width = math.hypot(HALF_PIXEL, limits.depth * chain.blur) * (chain.blur > 0)
+    sine, cosine, spare = math.sin(turn / 2), math.cos(turn / 2), limits.overhang * chain.span
+    depth = (half_width + spare * cosine * (chain.blur > 0)) * sine + 2 * chain.scatter
+    shorter, longer = min(before.length, after.length), max(before.length, after.length)
+    furthest = min(half_width * sine / cosine + spare, shorter, limits.reach * longer)
+    return max(deepest / depth, overhang / furthest)
 
 
 @kernel
 def vertex_of(
     chain: Chain, before: Side, after: Side, cut: int
 ) -> tuple[complex, complex, complex]:
-    """Where two sides meet, if blur explains what the curve lacks there, and the last point of each."""
+    """Where two sides meet, or NaN if that is no corner of the shape, and the last point of each."""
     points, apex = chain.points, chain.points[cut]
     one = _heading(chain, before, before.last, before.first)
     other = _heading(chain, after, after.first, after.last)
-    vertex = crossing(one, other, apex)
     left, right = project(one, points[before.last]), project(other, points[after.first])
-    arriving = tangent(
-        one, vertex, points[before.last] - points[max(before.first, before.last - 3)]
-    )
-    leaving = tangent(other, vertex, points[min(after.last, after.first + 3)] - points[after.first])
-    turn = np.arccos(dot(arriving, leaving))
-    is_corner = turn >= CLEAR_TURN
-    if not chain.is_sharp[cut]:
-        is_corner |= before.is_straight and after.is_straight and turn >= LEAST_TURN
-        is_corner &= min(before.length, after.length) * turn >= 3 * chain.tolerance
-    # The curve passes inside the vertex, at no more than this from the nearer side.
-    depth = (0.5 + chain.blur if chain.blur else 0) * math.sin(turn / 2) + 2 * chain.scatter
-    longer = max(before.length, after.length)
-    is_corner &= (
-        turn <= GREATEST_TURN
-        and dot(vertex - apex, arriving - leaving) >= -3 * chain.scatter * norm(arriving - leaving)
-        and dot(vertex - left, arriving) > -1e-6 * chain.span
-        and dot(right - vertex, leaving) > -1e-6 * chain.span
-        and norm(vertex - apex) <= min(before.length, after.length, longer / 3)
-        and norm(vertex - apex) <= depth / math.cos(turn / 2) + chain.span / 2
-    )
-    for step in range((after.first - before.last) % (len(points) - 1) + 1):
-        point = points[(before.last + step) % (len(points) - 1)]
-        is_corner &= min(abs(distance(one, point)), abs(distance(other, point))) <= depth
-    # An open curve is a piece of some outline, in which only long straight sides show a corner.
-    if points[0] != points[-1] and norm(vertex - apex) > chain.tolerance:
-        is_corner &= before.is_straight and after.is_straight
-        is_corner &= min(before.length, after.length) >= SHORT_SIDE * chain.span
-    return (vertex if is_corner else NOWHERE), left, right
-
-
-@subkernel
-def guess_vertex(
-    chain: Chain, before: Side, after: Side, cut: int
-) -> tuple[complex, complex, complex]:
-    """As `vertex_of`, from the blur alone, where the curve turns too much to have no corner."""
-    left, apex, right = chain.points[before.last], chain.points[cut], chain.points[after.first]
-    arriving, leaving = (
-        (apex - left) * (1 / norm(apex - left)),
-        (right - apex) * (1 / norm(right - apex)),
-    )
-    turn = np.arccos(dot(arriving, leaving))
-    if not turn >= SURE_TURN:
-        return NOWHERE, left, right
-    # An open curve or a small blot is given no tips that it does not show.
-    is_shape = chain.points[0] == chain.points[-1]
-    is_shape &= max(before.length, after.length) >= 2 * SHORT_SIDE * chain.span
-    retreat = chain.blur * min(0.7 * math.tan(turn / 2), 2.0) if is_shape else 0.0
-    return apex + (arriving - leaving) * (retreat / norm(arriving - leaving)), left, right
+    inward = tangent(one, left, points[before.last] - points[max(before.first, before.last - 3)])
+    outward = tangent(other, right, points[min(after.last, after.first + 3)] - points[after.first])
+    for attempt in range(1, 2 + chain.is_sharp[cut]):
+        vertex = crossing(one, other, apex)
+        arriving, leaving = tangent(one, vertex, inward), tangent(other, vertex, outward)
+        turn, overhang = np.arccos(dot(arriving, leaving)), norm(vertex - apex)
+        # The vertex lies ahead of both sides, and the curve passes inside it but for its scatter.
+        if (
+            min(dot(vertex - left, arriving), dot(right - vertex, leaving)) > -1e-6 * chain.span
+            and dot(apex - vertex, unit(arriving - leaving)) <= attempt * chain.scatter
+            and _can_show(chain, before, after, cut, turn, overhang)
+        ):
+            # A tip that is much blunter was drawn so. One that is in doubt is restored in part.
+            excess = _bluntness(chain, before, after, (one, other), turn, overhang) - 1
+            if excess < chain.limits.doubt * chain.is_sharp[cut]:
+                return vertex + max(excess, 0.0) / chain.limits.doubt * (apex - vertex), left, right
+        # The circles of a narrow notch can curl apart before they meet, so their tangents are tried.
+        one, other = (
+            Circle(left, 0.0, 1j * inward, 0.0, 0.0),
+            Circle(right, 0.0, 1j * outward, 0.0, 0.0),
+        )
+    return NOWHERE, left, right

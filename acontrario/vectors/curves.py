@@ -20,13 +20,8 @@ from ..results.objects import Objects
 from .circles import NOWHERE
 from .joints import find_joints
 from .pieces import cut_into_pieces
-
-TOLERANCE = 0.5
-# In pixels, for curves that do not say: the blur of an image in good focus, the same once Smooth
-# Contours has added its own, and that of interpolating a 1-bit image.
-BLUR, CONTOUR_BLUR, STAIRS_BLUR = 0.8, 1.2, 0.4
-# The steps of a 1-bit outline are no part of its shape, so it may be followed less closely, in pixels.
-STAIRS_SLACK = 0.25
+from .sides import chain_of
+from .thresholds import BLUR, STAIRS_BLUR, THRESHOLDS, TOLERANCE, Thresholds
 
 
 class Settings(NamedTuple):
@@ -37,6 +32,7 @@ class Settings(NamedTuple):
     is_stairs: Booleans
     tolerances: Floats
     blurs: Floats
+    spans: Floats
 
 
 @kernel
@@ -45,6 +41,7 @@ def _vectorize(
     offsets: Integers,
     settings: Settings,
     pinned: Booleans,
+    limits: Thresholds,
     start: int,
     stop: int,
 ) -> tuple[Complexes, Floats, Integers, Integers]:
@@ -58,8 +55,10 @@ def _vectorize(
             continue
         tolerance, blur = settings.tolerances[curve], settings.blurs[curve]
         if len(own) > 2:
-            is_loop, is_stairs = settings.is_loop[curve], settings.is_stairs[curve]
-            shape, given, order = find_joints(own, is_loop, tolerance, blur, is_stairs)
+            chain = chain_of(
+                own, tolerance, blur, settings.spans[curve], settings.is_stairs[curve], limits
+            )
+            shape, given, order = find_joints(chain, settings.is_loop[curve])
         else:
             shape, given, order = own.copy(), np.full(len(own), NOWHERE), np.arange(len(own))
         for k in range(len(own)):
@@ -67,9 +66,9 @@ def _vectorize(
                 shape[k] = given[k] = own[order[k]]
         if settings.keeps_ends[curve]:
             given[0], given[-1] = own[0], own[-1]
-        tolerance += min(tolerance, STAIRS_SLACK) * settings.is_stairs[curve]
+        tolerance += min(tolerance, limits.stairs_slack) * settings.is_stairs[curve]
         out = joints[total:], bulges[total:], rows[total:]
-        counts[curve - start] = cut_into_pieces(shape, given, tolerance, out)
+        counts[curve - start] = cut_into_pieces(shape, given, tolerance, limits.sidestep, out)
         for k in range(total, total + counts[curve - start]):
             rows[k] = order[rows[k]]
         total += counts[curve - start]
@@ -92,16 +91,18 @@ def settings_of(curves: Curves, tolerance: float, blur: float | None, is_contour
     if blur is not None or not is_traced:
         blurs = np.full(len(curves), blur or 0.0)
     elif isinstance(curves, Objects) and "blurs" in curves.columns:
-        # Their outlines are corrected for blur, which leaves corners about half its variance.
-        blurs = np.fmax(curves.blurs / np.sqrt(2), STAIRS_BLUR, dtype=float)
+        blurs = np.fmax(curves.blurs, STAIRS_BLUR, dtype=float)
     else:
-        blurs = np.where(is_stairs, STAIRS_BLUR, CONTOUR_BLUR if is_contour else BLUR)
+        blurs = np.where(is_stairs, STAIRS_BLUR, THRESHOLDS.contour_blur if is_contour else BLUR)
+    spans = 1 + THRESHOLDS.span_per_blur * blurs
+    if is_contour:
+        spans = np.maximum(spans, THRESHOLDS.contour_span)
     # A loop keeps its form however small it is: a circle gets a quarter of its radius at most.
     largest = np.where(curves.closed & (curves.lengths > 0), curves.lengths / 24, np.inf)
     is_stairs &= largest > TOLERANCE
     has_nodes = np.full(len(curves), "nodes" in curves.columns)
     tolerances = np.minimum(tolerance, largest)
-    return Settings(curves.closed & ~has_nodes, has_nodes, is_stairs, tolerances, blurs)
+    return Settings(curves.closed & ~has_nodes, has_nodes, is_stairs, tolerances, blurs, spans)
 
 
 def fit_curves(curves: Curves, settings: Settings, pinned: Booleans, workers: int) -> Curves:
@@ -112,7 +113,7 @@ def fit_curves(curves: Curves, settings: Settings, pinned: Booleans, workers: in
     points = as_complex(curves.points)
 
     def convert(start: int, stop: int) -> tuple[Complexes, Floats, Integers, Integers]:
-        return _vectorize(points, curves.offsets, settings, pinned, start, stop)
+        return _vectorize(points, curves.offsets, settings, pinned, THRESHOLDS, start, stop)
 
     chunks = map_chunks(convert, curve_chunks(curves.offsets, workers), workers)
     joints, bulges, indices, counts = (np.concatenate(each) for each in zip(*chunks, strict=True))

@@ -4,42 +4,44 @@ import numpy as np
 
 from .._compute.jit import kernel, subkernel
 from .circles import NOWHERE, centre, distance, dot, fillet, norm, normal, project, tangent
-from .sides import SHORT_SIDE, Chain, Side, fit, nearest
+from .sides import Chain, Side, fit, nearest
 
-# In spans: a shorter line keeps its ends only if it touches a fillet.
-SHORTEST_SIDE = 5
+
+@subkernel
+def _errors(
+    chain: Chain, arc: Side, before: Side, after: Side, arriving: complex, leaving: complex
+) -> tuple[float, float]:
+    """The mean distance of a fillet's points from its circle, and their mean squared error."""
+    total = errors = squares = 0.0
+    for k in range(arc.start, arc.stop + 1):
+        point, weight, is_early = chain.points[k], chain.weights[k], 2 * k <= arc.start + arc.stop
+        # Those that lie beyond the two points of contact belong to the lines.
+        if dot(point - arc.circle.origin, -arriving if is_early else leaving) > 0:
+            error = distance(before.circle if is_early else after.circle, point)
+        else:
+            error = distance(arc.circle, point)
+            errors += weight * error
+        total, squares = total + weight, squares + weight * error**2
+    return errors / total, squares / total
 
 
 @kernel
 def fillet_between(chain: Chain, before: Side, start: int, stop: int, after: Side) -> Side:
     """A stretch between two lines as an arc that touches both. `is_fillet` says whether it fits."""
-    points, weights = chain.points[start : stop + 1], chain.weights[start : stop + 1]
-    circle = fit(chain, start, stop)[1]
-    middle = project(circle, points[len(points) >> 1])
+    circle, length = fit(chain, start, stop)[1], chain.along[stop] - chain.along[start]
+    middle = project(circle, chain.points[(start + stop + 1) >> 1])
     arriving = tangent(before.circle, middle, middle - chain.points[before.first])
     leaving = tangent(after.circle, middle, chain.points[after.last] - middle)
     for _ in range(2):
         circle = fillet(before.circle, after.circle, circle, middle)
-        total = errors = squares = 0.0
-        for k in range(len(points)):
-            # Those that lie beyond the two points of contact belong to the lines.
-            ray, is_early = points[k] - circle.origin, 2 * k < len(points)
-            if dot(ray, -arriving if is_early else leaving) > 0:
-                error = distance(before.circle if is_early else after.circle, points[k])
-            else:
-                error = distance(circle, points[k])
-                errors += weights[k] * error
-            total, squares = total + weights[k], squares + weights[k] * error**2
-        middle += errors / total * normal(circle, middle)
-    length = chain.along[stop] - chain.along[start]
+        arc = Side(start, stop, start, stop, circle, False, length, False)
+        error, variance = _errors(chain, arc, before, after, arriving, leaving)
+        middle += error * normal(circle, middle)
     # A short side looks much like a fillet once it is blurred, and just like one in a 1-bit image.
-    is_long = (
-        0.5 / circle.a * np.arccos(max(dot(arriving, leaving), -1.0)) > 2 * SHORT_SIDE * chain.span
-    )
-    allowed = (1.2 * is_long if chain.is_stairs else 2.0 if is_long else 1.2) * chain.scatter
-    fits = squares < total * allowed**2
-    # The steps of a 1-bit arc can be sharp points, but those of any other are corners.
-    fits &= chain.is_stairs or not (chain.is_sharp[start:stop].any() or chain.is_sharp[after.start])
+    turn, limits = np.arccos(max(dot(arriving, leaving), -1.0)), chain.limits
+    is_long = 0.5 / circle.a * turn > 2 * limits.short_side * chain.span
+    allowed = limits.long_fillet if is_long and not chain.is_stairs else limits.fillet
+    fits = (is_long or not chain.is_stairs) and variance < (allowed * chain.scatter) ** 2
     return Side(start, stop, start, stop, circle, False, length, fits)
 
 
@@ -49,7 +51,7 @@ def end_of_line(chain: Chain, before: Side, after: Side, cut: int) -> tuple[int,
     line, other = (before, after) if before.is_straight else (after, before)
     if other.is_straight or not line.is_straight:
         return cut, NOWHERE
-    if line.length < SHORTEST_SIDE * chain.span and not other.is_fillet:
+    if line.length < chain.limits.short_side * chain.span and not other.is_fillet:
         return cut, NOWHERE
     # The two are so close there that the cut is uncertain, but the foot of the arc's centre is not.
     foot = project(line.circle, centre(other.circle))

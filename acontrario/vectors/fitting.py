@@ -12,8 +12,9 @@ from .._compute.threads import count_workers
 from ..results.curves import Curves, as_curves, split_at_gaps
 from ..results.objects import Objects
 from ..results.sketch import Sketch
-from .curves import TOLERANCE, fit_curves, settings_of
+from .curves import fit_curves, settings_of
 from .outlines import fit_objects
+from .thresholds import TOLERANCE
 
 Shapes = TypeVar("Shapes", bound=Curves | Sketch)
 

@@ -1,17 +1,10 @@
 """Objects fitted so that they stay valid polygons, of about the same area."""
 
+import itertools
+
 import numpy as np
 
-from .._compute.arrays import (
-    Complexes,
-    Floats,
-    Integers,
-    as_complex,
-    as_pairs,
-    offsets_of,
-    owners_of,
-    ranges,
-)
+from .._compute.arrays import Booleans, Floats, Integers, as_complex, as_pairs, offsets_of, ranges
 from ..geometry.crossings import crossed_points
 from ..results.curves import Curves
 from ..results.joining import concatenate
@@ -20,59 +13,78 @@ from .curves import Settings, fit_curves
 
 AREA_CHANGE = 0.1  # the share by which an outline's area may change
 ATTEMPTS = 6  # the last of which keeps the whole outline as it is
-LARGEST_GRID = 8000  # steps across, in the search for crossings
+LARGEST_GRID = 4000  # steps across, in the search for crossings
 
 
-def _crossings(chords: Curves, step: float) -> tuple[Floats, Integers]:
-    """Points within a step of each place where loops cross, and the loop that each is on."""
+def _crossings(chords: Curves, shapes: Integers, step: float) -> tuple[Floats, Integers]:
+    """Points within half a step of each place where the loops of a shape cross, and that shape.
+
+    `shapes` has a number for each loop, in rising order. Two shapes may overlap a little.
+    """
     starts = as_complex(chords.points)
-    moves: Complexes = np.diff(starts, append=0)
+    moves = np.diff(starts, append=0)
     moves[chords.offsets[1:] - 1] = 0
     counts = (abs(moves) // step + 1).astype(np.int64)
-    shares = ranges(np.zeros_like(counts), counts)
+    firsts, shares = offsets_of(counts), ranges(np.zeros_like(counts), counts)
     points = as_pairs(np.repeat(starts, counts) + shares * np.repeat(moves / counts, counts))
-    cells = (points - points.min(axis=0)) / step
-    width, height = np.ceil(cells.max(axis=0) + 1).astype(int).tolist()
-    offsets = offsets_of(counts)[chords.offsets]
-    crossed = crossed_points(as_complex(cells), offsets, (height, width))
     # A loop that doubles back along the image's border touches itself without crossing.
     previous = np.roll(moves, 1)
     previous[chords.offsets[:-1]] = moves[chords.offsets[1:] - 2]
-    turns = moves * previous.conj()
-    crossed[offsets_of(counts)[:-1]] |= (turns.real < 0) & (abs(turns.imag) < 1e-9)
-    return points[crossed], owners_of(offsets)[crossed]
+    turns, crossed = moves * previous.conj(), np.zeros(len(points), bool)
+    crossed[firsts[:-1]] = (turns.real < 0) & (abs(turns.imag) < 1e-9)
+    offsets, heads = firsts[chords.offsets], np.flatnonzero(np.diff(shapes, prepend=-1, append=-1))
+    corners = np.minimum.reduceat(points, offsets[heads[:-1]])
+    cells = (points - np.repeat(corners, np.diff(offsets[heads]), axis=0)) / step
+    sizes = (np.maximum.reduceat(cells, offsets[heads[:-1]]) + 2).astype(int).tolist()
+    for (first, stop), (width, height) in zip(itertools.pairwise(heads), sizes, strict=True):
+        own, bounds = slice(offsets[first], offsets[stop]), offsets[first : stop + 1]
+        crossed[own] |= crossed_points(as_complex(cells[own]), bounds - bounds[0], (height, width))
+    return points[crossed], np.repeat(shapes, np.diff(offsets))[crossed]
+
+
+def _near(
+    objects: Objects, shapes: Integers, crossings: tuple[Floats, Integers], radius: float
+) -> Booleans:
+    """Whether each point is within the radius of a crossing of its own shape."""
+    near = np.repeat(np.isin(shapes, crossings[1]), objects.point_counts)
+    if near.any():
+        from scipy.spatial import KDTree
+
+        # A third coordinate keeps the shapes apart.
+        tree = KDTree(np.column_stack([crossings[0], 2 * radius * crossings[1]]))
+        own = objects.points[near], 2 * radius * np.repeat(shapes, objects.point_counts)[near]
+        near[near] = tree.query(np.column_stack(own), distance_upper_bound=radius)[0] < radius
+    return near
 
 
 def fit_objects(objects: Objects, settings: Settings, tolerance: float, workers: int) -> Curves:
     """`fit_curves`, with the outlines kept as they are around any place where they would cross."""
-    from scipy.spatial import KDTree
-
-    pinned, owners = np.zeros(len(objects.points), bool), owners_of(objects.offsets)
+    pinned, numbers = np.zeros(len(objects.points), bool), np.arange(len(objects))
     fitted = fit_curves(objects, settings, pinned, workers)
     if not objects.areas.any():
         return fitted
-    is_in_object = objects.is_hole & (objects.parents >= 0)
-    shapes = np.where(is_in_object, objects.parents, np.arange(len(objects)))
-    step = max(2 * tolerance, np.ptp(objects.points) / LARGEST_GRID)
+    shapes = np.where(objects.is_hole & (objects.parents >= 0), objects.parents, numbers)
+    step = max(4 * tolerance, np.ptp(objects.points) / LARGEST_GRID)
+    doubtful = np.argsort(shapes, kind="stable")
     for attempt in range(ATTEMPTS):
-        chords = fitted.polylines(tolerance=tolerance / 50)  # as an export will hold them
-        is_wrong = abs(chords.areas - objects.areas) > AREA_CHANGE * objects.areas
+        chords = fitted[doubtful].polylines(tolerance=tolerance / 50)  # as an export will hold them
+        is_wrong = np.zeros(len(objects), bool)
+        areas = objects.areas[doubtful]
+        is_wrong[doubtful] = abs(chords.areas - areas) > AREA_CHANGE * areas
         settings.tolerances[is_wrong] /= 2
         if attempt:  # the corners had one more chance
             settings.blurs[is_wrong], settings.is_stairs[is_wrong] = 0, False
-        # Two objects may overlap a little, so each is looked at again with its holes alone.
-        for shape in np.unique(shapes[_crossings(chords, step)[1]]):
-            outlines = np.flatnonzero(shapes == shape)
-            if len(crossings := _crossings(chords[outlines], step)[0]):
-                rows = ranges(objects.offsets[outlines], objects.point_counts[outlines])
-                near = rows[KDTree(crossings).query(objects.points[rows])[0] < step * 1.6**attempt]
-                pinned[near] = is_wrong[owners[near]] = True
-        if not is_wrong.any():
+        crossings = _crossings(chords, shapes[doubtful], step)
+        near = _near(objects, shapes, crossings, step / 2 * 1.6**attempt)
+        is_wrong |= np.logical_or.reduceat(near, objects.offsets[:-1])
+        # A restored vertex may cross further from the outline than is near yet.
+        doubtful = doubtful[np.isin(shapes[doubtful], np.append(shapes[is_wrong], crossings[1]))]
+        if not len(doubtful):
             break
-        if attempt == ATTEMPTS - 1:
-            pinned |= is_wrong[owners]
+        own_points = np.repeat(is_wrong, objects.point_counts)
+        pinned |= own_points if attempt == ATTEMPTS - 1 else near
         own = Settings._make(each[is_wrong] for each in settings)
-        again = fit_curves(objects[is_wrong], own, pinned[is_wrong[owners]], workers)
-        order = np.where(is_wrong, len(objects) + np.cumsum(is_wrong) - 1, np.arange(len(objects)))
+        again = fit_curves(objects[is_wrong], own, pinned[own_points], workers)
+        order = np.where(is_wrong, len(objects) + np.cumsum(is_wrong) - 1, numbers)
         fitted = concatenate([fitted, again])[order]
     return fitted

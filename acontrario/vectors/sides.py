@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._compute.arrays import Booleans, Complexes, Floats
-from .._compute.jit import integer, kernel, subkernel
+from .._compute.jit import integer, kernel, subkernel, unsigned
 from .circles import (
     NO_POINTS,
     Circle,
@@ -14,19 +14,13 @@ from .circles import (
     crossing,
     norm,
     passes_within,
+    variances,
     with_point,
 )
+from .thresholds import TOLERANCE, Thresholds
 
-# What a line and an arc cost, as so many points that are off by the chain's `scatter`.
-LINE_COST, ARC_COST = 6.0, 10.0
-FEWEST_ON_AN_ARC = 4
-# Up to this many spans, blur alone can bend a side.
-SHORT_SIDE = 4
-
-
-# How far the points of a true side stray from it: a share of the tolerance but, in pixels, no less
-# than interpolation moves a level line or, in a 1-bit image, than rounding does.
-SCATTER_SHARE, TRACED_SCATTER, STAIRS_SCATTER = 0.15, 0.075, 12**-0.5
+FEWEST_ON_AN_ARC = 4  # any three points are on one
+STAIRS_SCATTER = 12**-0.5  # that of rounding to whole pixels
 
 
 class Chain(NamedTuple):
@@ -41,6 +35,7 @@ class Chain(NamedTuple):
     is_stairs: bool  # whether it follows the pixels of a 1-bit image
     scatter: float  # how far the points of a true side stray from it
     span: float  # how far along the curve the rounding of a corner reaches
+    limits: Thresholds
 
 
 class Side(NamedTuple):
@@ -56,30 +51,48 @@ class Side(NamedTuple):
     is_fillet: bool
 
 
+@subkernel
+def measure(chain: Chain) -> None:
+    """Fill in `along` and `weights` from the points."""
+    points, along, last = chain.points, chain.along, len(chain.points) - 1
+    for k in range(last):
+        along[k + 1] = along[k] + norm(points[k + 1] - points[k])
+    for k in range(last + 1):
+        length = along[min(k + 1, last)] - along[max(k - 1, 0)]
+        chain.weights[k] = min(length / chain.span + 1e-9, 1.0)
+
+
 @kernel
 def chain_of(
-    points: Complexes, is_sharp: Booleans, tolerance: float, blur: float, is_stairs: bool
+    points: Complexes,
+    tolerance: float,
+    blur: float,
+    span: float,
+    is_stairs: bool,
+    limits: Thresholds,
 ) -> Chain:
-    scatter = max(
-        SCATTER_SHARE * tolerance, STAIRS_SCATTER if is_stairs else TRACED_SCATTER * (blur > 0)
-    )
-    span = max(1 + 1.25 * blur if blur else 0, 3 * tolerance)
-    along, weights = np.zeros(len(points)), np.zeros(len(points))
-    for k in range(1, len(points)):
-        along[k] = along[k - 1] + norm(points[k] - points[k - 1])
-    for k in range(len(points)):
-        length = along[min(k + 1, len(points) - 1)] - along[max(k - 1, 0)]
-        weights[k] = min(length / span + 1e-9, 1.0)
-    return Chain(points, along, weights, is_sharp, tolerance, blur, is_stairs, scatter, span)
+    # A tolerance below the default does not make the points of an image any better.
+    scatter = limits.scatter * max(tolerance, TOLERANCE * (blur > 0))
+    scatter, size = max(scatter, STAIRS_SCATTER * is_stairs), len(points)
+    span = max(span * (blur > 0), 3 * tolerance)
+    arrays = points.copy(), np.zeros(size), np.empty(size), np.zeros(size, np.bool_)
+    chain = Chain(*arrays, tolerance, blur, is_stairs, scatter, span, limits)
+    measure(chain)
+    return chain
+
+
+@subkernel
+def _with_points(sums: Moments, chain: Chain, first: int, last: int, origin: complex) -> Moments:
+    for k in range(first, last + 1):
+        sums = with_point(sums, chain.points[unsigned(k)] - origin, chain.weights[unsigned(k)])
+    return sums
 
 
 @kernel
 def fit(chain: Chain, first: int, last: int) -> tuple[Circle, Circle]:
     """The best line and the best circle of a stretch."""
-    sums, origin = NO_POINTS, chain.points[first]
-    for k in range(first, last + 1):
-        sums = with_point(sums, chain.points[k] - origin, chain.weights[k])
-    return best_fits(sums, origin)
+    origin = chain.points[first]
+    return best_fits(_with_points(NO_POINTS, chain, first, last, origin), origin)
 
 
 @subkernel
@@ -95,127 +108,139 @@ def nearest(points: Complexes, point: complex, first: int, last: int) -> int:
 @subkernel
 def index_at(chain: Chain, start: int, stop: int, length: float) -> int:
     """The point nearest to `length` along the curve from `start`, on the way to `stop`."""
-    step, k = 1 if stop > start else -1, start
-    while k != stop and abs(chain.along[k] + chain.along[k + step] - 2 * chain.along[start]) < (
-        2 * length
-    ):
+    step, k, along = 1 if stop > start else -1, start, chain.along
+    while k != stop and abs((along[k] + along[k + step]) / 2 - along[start]) < length:
         k += step
     return k
 
 
-@subkernel
-def _trimmed(chain: Chain, start: int, stop: int) -> tuple[int, int]:
-    """The part of a stretch that blur has left alone. Of a short one, that is taken to be its middle."""
-    share = 0.15 if chain.is_stairs else 0.3
-    trim = min(chain.span, share * (chain.along[stop] - chain.along[start]))
+@kernel
+def _side_between(chain: Chain, start: int, stop: int) -> Side:
+    limits, length = chain.limits, chain.along[stop] - chain.along[start]
+    trim = min(chain.span, length * (limits.stairs_trim if chain.is_stairs else limits.trim))
     first = index_at(chain, start, stop - 1, trim)
-    return first, index_at(chain, stop, first + 1, trim)
-
-
-@kernel
-def side_between(chain: Chain, start: int, stop: int) -> Side:
-    first, last = _trimmed(chain, start, stop)
+    last = index_at(chain, stop, first + 1, trim)
     line, circle = fit(chain, first, last)
-    length = chain.along[stop] - chain.along[start]
-    is_vague = chain.is_stairs or length < SHORT_SIDE * chain.span
-    slack = 3 * chain.scatter if is_vague else 0.4 * chain.tolerance
-    is_straight = line.variance <= 2 * circle.variance
-    is_straight |= passes_within(line, chain.points[first : last + 1], slack)
-    return Side(
-        start, stop, first, last, line if is_straight else circle, is_straight, length, False
-    )
+    # Blur can bend a side between two corners. Elsewhere, a slight bend is more often part of a curve.
+    has_corners = chain.is_sharp[start] and chain.is_sharp[stop % (len(chain.points) - 1)]
+    slack = limits.stairs_straight if chain.is_stairs else limits.straight
+    slack *= chain.scatter * (1.0 if has_corners else limits.smooth)
+    points = chain.points[first : last + 1]
+    is_straight = line.variance <= 2 * circle.variance or passes_within(line, points, slack)
+    circle = line if is_straight else circle
+    return Side(start, stop, first, last, circle, is_straight, length, False)
 
 
 @subkernel
-def _cost(sums: Moments, scatter: float) -> float:
-    """What it costs to take these points for one side."""
-    line, circle = best_fits(sums, 0j)
-    cost = LINE_COST + line.variance * sums.n / scatter**2
-    if sums.n < FEWEST_ON_AN_ARC:
-        return cost
-    return min(cost, ARC_COST + circle.variance * sums.n / scatter**2)
-
-
-@kernel
-def _cheapest_cuts(chain: Chain, start: int, stop: int) -> list[int]:
-    """The cuts that make the sides of a stretch cost least, from the last to the first.
-
-    A span about each cut belongs to neither side, since blur rounds their joint.
-    """
-    points, along = chain.points[start : stop + 1], chain.along[start : stop + 1]
-    weights, size = chain.weights[start : stop + 1], stop + 1 - start
-    # For each point: the least cost up to it, where its side then starts, and where the side
-    # before would end if one started here.
-    costs, firsts, ends = np.full(size, np.inf), np.zeros(size, np.int64), np.zeros(size, np.int64)
-    # The starts that could still prove best, oldest first.
-    live = [(0, with_point(NO_POINTS, 0j, weights[0]), 0.0)]
-    for k in range(1, size):
-        count = 0
-        for j in range(len(live)):
-            first, sums, _ = live[j]
-            sums = with_point(sums, points[k] - points[first], weights[k])
-            cost = _cost(sums, chain.scatter) + (costs[ends[first]] if first else 0.0)
-            if cost < costs[k]:
-                costs[k], firsts[k] = cost, first
-            if not cost < costs[k] + 2 * ARC_COST and count:
-                continue
-            # Of two starts that are close for their age, one is enough. So a long side costs n log n.
-            if count > 1 and 2 * (first - live[count - 2][0]) < k - first:
-                if cost >= live[count - 1][2]:
-                    continue
-                count -= 1
-            live[count] = first, sums, cost
-            count += 1
-        while len(live) > count:
-            live.pop()
-        if live[0][2] > costs[k] + 2 * ARC_COST:
-            live.pop(0)
-        ends[k] = ends[k - 1]
-        while ends[k] < k and along[ends[k]] + along[ends[k] + 1] < 2 * (along[k] - chain.span):
-            ends[k] += 1
-        ends[k] = k if along[k] - along[k - 1] > chain.span else ends[k]
-        if ends[k]:
-            live.append((k, with_point(NO_POINTS, 0j, weights[k]), 0.0))
-    cuts, k = [stop], firsts[-1]
-    while k:
-        cuts.append(index_at(chain, start + k, start + ends[k], chain.span / 2))
-        k = firsts[ends[k]]
-    return cuts[1:]
-
-
-@kernel
-def _is_one_side(chain: Chain, start: int, stop: int) -> bool:
-    side = side_between(chain, start, stop)
+def _is_one_side(chain: Chain, side: Side) -> bool:
     points = chain.points[side.first : side.last + 1]
     is_close = side.is_straight or side.circle.variance <= chain.scatter**2
     return is_close and passes_within(side.circle, points, 3 * chain.scatter)
 
 
 @subkernel
-def _at_crossing(chain: Chain, start: int, cut: int, stop: int) -> int:
-    """A cut between two lines, moved to where they cross."""
-    before, after = side_between(chain, start, cut), side_between(chain, cut, stop)
-    vertex = crossing(before.circle, after.circle, chain.points[cut])
-    if before.is_straight and after.is_straight and vertex == vertex:
-        return nearest(chain.points, vertex, (start + cut + 1) >> 1, (cut + stop) >> 1)
+def _cost(chain: Chain, sums: Moments) -> float:
+    """What it costs to take these points for one side."""
+    (line, circle), weight = variances(sums), sums.n * (1 / chain.scatter**2)
+    line, circle = chain.limits.line_cost + line * weight, chain.limits.arc_cost + circle * weight
+    return circle if circle < line and sums.n >= FEWEST_ON_AN_ARC else line
+
+
+@kernel
+def _cheapest_stops(chain: Chain, side: Side) -> list[int]:
+    """Where the parts of a side stop if they are to cost least, from the last to the first.
+
+    Parts run between knots about a span apart. Blur rounds each joint, so the stretch from the
+    last knot of one part to the next knot belongs to neither.
+    """
+    points, along, margin = chain.points, chain.along, 2 * chain.limits.arc_cost
+    # For a part that starts at each point: the cut before it, and the start of the part before that.
+    links, knot, best, least = (
+        np.empty((side.last + 1 - side.first, 2), np.int64),
+        side.first,
+        0,
+        0.0,
+    )
+    # The starts that could still prove best, oldest first, with their sums, the cost of all that
+    # comes before them, and their whole cost.
+    live = [(knot, with_point(NO_POINTS, 0j, chain.weights[knot]), 0.0, 0.0)]
+    for k in range(side.first + 1, side.last + 1):
+        if along[k] - along[knot] < chain.limits.knot * chain.span and k < side.last:
+            continue
+        cut, before, previous, least, count = (knot + k + 1) >> 1, least, best, np.inf, 0
+        for j in range(len(live)):
+            first, sums, earlier, _ = live[j]
+            sums = _with_points(sums, chain, knot + 1, k, points[first])
+            cost = earlier + _cost(chain, sums)
+            if cost < least or not j:
+                least, best = cost, first
+            elif not cost < least + margin:
+                continue
+            # Of two starts that are close for their age, one is enough. So a long side costs n log n.
+            if count > 1 and 2 * (first - live[count - 2][0]) < k - first:
+                if cost >= live[count - 1][3]:
+                    continue
+                count -= 1
+            live[count] = first, sums, earlier, cost
+            count += 1
+        while len(live) > count:
+            live.pop()
+        if not live[0][3] <= least + margin and count > 1:
+            live.pop(0)
+        if along[k] - along[k - 1] > chain.span:  # so long a step is no rounded joint
+            cut, before, previous, knot = k, least, best, k
+        if knot > side.first:
+            links[k - side.first, 0], links[k - side.first, 1] = cut, previous
+            live.append((k, with_point(NO_POINTS, 0j, chain.weights[k]), before, 0.0))
+        knot = k
+    stops = [side.stop]
+    while best > side.first:
+        stops.append(links[best - side.first, 0])
+        best = links[best - side.first, 1]
+    return stops
+
+
+@subkernel
+def _at_crossing(chain: Chain, before: Side, after: Side) -> int:
+    """The cut between two sides, moved to where they cross if they are lines."""
+    cut = before.stop
+    if before.is_straight and after.is_straight:
+        vertex = crossing(before.circle, after.circle, chain.points[cut])
+        if vertex == vertex:
+            return nearest(
+                chain.points, vertex, (before.start + cut + 1) >> 1, (cut + after.stop) >> 1
+            )
     return cut
 
 
 @kernel
-def cut_into_sides(chain: Chain) -> list[int]:
-    """The first point of each side, and the last point of all. Every sharp point is among them."""
-    is_cut, start = chain.is_sharp.copy(), integer(0)
-    is_cut[0] = is_cut[-1] = True
-    for stop in range(1, len(is_cut)):
-        if not is_cut[stop]:
+def _add_parts(chain: Chain, sides: list[Side]) -> None:
+    """Replace the last of the sides by its parts."""
+    stops = _cheapest_stops(chain, sides[-1])
+    sides[-1] = _side_between(chain, sides[-1].start, stops.pop())
+    while len(stops):
+        stop = stops.pop()
+        # Errors are much alike from one point to the next, which can pass for a bend.
+        before, both = sides[-1], _side_between(chain, sides[-1].start, stop)
+        if _is_one_side(chain, both):
+            sides[-1] = both
             continue
-        if not _is_one_side(chain, start, stop):
-            cuts, end = _cheapest_cuts(chain, *_trimmed(chain, start, stop)), stop
-            cuts.append(start)
-            for k in range(len(cuts) - 1):
-                # Errors are much alike from one point to the next, which can pass for a bend.
-                if not _is_one_side(chain, cuts[k + 1], end):
-                    end = _at_crossing(chain, cuts[k + 1], cuts[k], end)
-                    is_cut[end] = True
-        start = stop
-    return [k for k in range(len(is_cut)) if is_cut[k]]
+        sides.append(_side_between(chain, before.stop, stop))
+        cut = _at_crossing(chain, before, sides[-1])
+        if cut != before.stop:
+            sides[-2] = _side_between(chain, before.start, cut)
+            sides[-1] = _side_between(chain, cut, stop)
+
+
+@kernel
+def cut_into_sides(chain: Chain) -> list[Side]:
+    """The sides from the first point to the last. One starts at each sharp point."""
+    sides = []
+    start, last = integer(0), len(chain.points) - 1
+    for stop in range(1, last + 1):
+        if chain.is_sharp[stop] or stop == last:
+            sides.append(_side_between(chain, start, stop))
+            if not _is_one_side(chain, sides[-1]):
+                _add_parts(chain, sides)
+            start = stop
+    return sides
