@@ -17,7 +17,7 @@ FINE = 4  # shapes are drawn this many times as large, and then averaged
 TEXT = "the quick brown fox jumps over 12 lazy dogs while 3468 Wizards mix a Jug of Black ink"
 STROKES = ("I", "L", "T", "X", "ring", "dashes", "pair", "spiral")
 NO_STROKES = ("polygon", "dots", "board", "specks")
-SHAPES = ("polygon", "cards", "disk", "dots", "crossed edge", "met edge")
+SHAPES = ("polygon", "sharpened", "outline", "cards", "disk", "dots", "crossed edge", "met edge")
 HUE = np.array([1, -0.45, -0.3])  # has no luminance
 
 
@@ -65,6 +65,10 @@ def _figure(kind: str, width: float, random: np.random.Generator) -> dict[str, A
             "edge_length": abs(np.diff(corners)).sum(),
             "junctions": [("L", each) for each in corners[1:]],
         },
+        "outline": {
+            "regions": [(REACH * circle, random.uniform(0.1, 0.5))],
+            "strokes": [REACH * circle],
+        },
         "cards": {
             "regions": [(behind, -0.6), (front, 1)],
             "edge_length": 382,
@@ -106,6 +110,7 @@ def _figure(kind: str, width: float, random: np.random.Generator) -> dict[str, A
             "edge_length": np.nan,
         },
     }
+    figures["sharpened"] = figures["polygon"]
     return {"strokes": [], "regions": [], "edge_length": 0, "spots": 0, "junctions": []} | figures[
         kind
     ]
@@ -130,6 +135,8 @@ def draw(kind: str, width: float, random: np.random.Generator, *, color: bool = 
     for path in strokes:
         cover = scenes.stroke(cover, as_pairs(path), 1, width=width)
     cover = ndimage.gaussian_filter(cover, random.uniform(0, min(0.4 * width, 2)))
+    if kind == "sharpened":
+        cover += random.uniform(0.5, 1.5) * (cover - ndimage.gaussian_filter(cover, 1.5))
     cover *= random.choice([-1, 1]) * random.uniform(50, 110)
     image = scenes.add_noise(
         128 + (cover[..., None] * HUE if color else cover), random.choice([0, 2, 4, 6]), seed=random

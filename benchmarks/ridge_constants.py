@@ -39,11 +39,10 @@ CONSTANTS = {
     "ON_INK LEAST_CORNER CLEARANCE",
     "ridges.selection": "MOST_IMBALANCE MOST_SWAY LEAST_ELONGATION LEAST_TAPER_LENGTH STUB "
     "SURROUNDINGS STANDING NEXT_PAPER",
-    "sketch.detect": "ROUND",
-    "sketch.masking": "SPREAD MOSTLY STRONGER",
+    "sketch.masking": "SPREAD MOSTLY STRONGER HALO",
     "sketch.junctions": "INNER OUTER OFF_CENTRE LEAST_TURN LOOSE_TURN SAME_ARM SHARP CHANCE",
 }
-CHANCE = 0.01  # about the standard error of either mean score
+NOTABLE = 0.02  # about twice the standard error of a change in either mean score
 Scores = dict[str, Callable[[], float]]
 
 
@@ -125,7 +124,7 @@ def climb(module: Any, name: str, scores: Scores, own: Floats) -> list[str]:
             tried = measure(scores)
             if is_first:
                 cells.append(" ".join(f"{100 * each:+.0f}" for each in tried - own))
-            if tried.mean() < last.mean() + CHANCE:
+            if tried.mean() < last.mean() + NOTABLE:
                 break
             last = tried
             found, best = (value, tried) if tried.mean() > best.mean() else (found, best)

@@ -124,6 +124,19 @@ def test_a_blurred_t_near_a_corner_is_a_t(angle):
     )
 
 
+@pytest.mark.parametrize("amount", [0.7, 1.5])
+def test_a_sharpened_edge_is_an_edge_and_an_outline_is_a_line(amount):
+    disk = scenes.disk(GROUND.shape, centre=(80, 80), radius=55, dark=90, contrast=70)
+    assert counts(sketch_of(disk + amount * (disk - scenes.degrade(disk, blur=1.5)))) == [
+        1,
+        0,
+        0,
+        0,
+    ]
+    ring = turned(55 * np.exp(2j * np.pi * np.arange(61) / 60), 0)
+    assert counts(sketch_of(scenes.stroke(disk, ring, 10, width=3))) == [0, 1, 0, 0]
+
+
 def test_a_crossing_near_the_border_is_no_t():
     x, y = scenes.grid((180, 220))
     board = scenes.degrade(40 + 150 * ((x // 30 + y // 30) % 2), blur=2)

@@ -18,7 +18,7 @@ class Sketch(Presentable):
     edges
         Smooth contours between two regions.
     lines
-        Centre lines of thin strokes, with their `widths`.
+        Centre lines of thin strokes, with their `widths`, and their `channels` as for edges.
     spots
         Outlines of small objects.
     junctions

@@ -80,6 +80,8 @@ def _as_curves(network: Network, first: Octave, checked: CheckedImage, tests: in
         nodes=nodes,
         scales=np.ceil(scales).astype(np.int64),
         contrasts=abs(means(points["contrast"], offsets)) * checked.scale.unit,
+        heights=means(points["contrast"] * (1 - abs(points["imbalance"])), offsets)
+        * checked.scale.unit,
         copy=False,
         **checked.frame,
     )
@@ -93,7 +95,10 @@ def ridges_in_pyramids(
     workers: int,
     widest: float = math.inf,
 ) -> Curves:
-    """`ridges` on the `channels` of a checked image, without the octaves for lines above `widest` px."""
+    """`ridges` on the `channels` of a checked image, without the octaves for lines above `widest` px.
+
+    The lines also have `heights`, their contrast with the side that is more like them.
+    """
     signs = SIGNS[polarity]
     channels = list_channels(pyramids, signs, widest, workers)
     pixels = sum(octave.valid_pixels for channel in channels for octave in channel.pyramid)
@@ -178,4 +183,4 @@ def ridges(
     checked = check_image(image, mask, dtype=np.float32)
     pyramid = build_pyramid(Octave(checked.counts, checked.valid_pixels), workers)
     lines = ridges_in_pyramids([pyramid], checked, polarity, epsilon, workers)
-    return lines._replace(channels=None)
+    return lines.with_columns(channels=None, heights=None)

@@ -148,7 +148,7 @@ def _advance(search: Search, tree: Array, start: int, stop: int, level: int, lea
     """Put after `tree[start:stop]` the best steps that follow those. Returns how many."""
     model, levels, step = search.model, search.space.levels, tree[-1]
     cost = search.move_cost + model.zoom_cost * (level != tree[start]["level"])
-    beam, count, step["level"] = tree[stop:], 0, level
+    beam, count, step["level"] = tree[stop:], integer(0), level
     for index in range(start, stop):
         parent, step["parent"] = tree[index], index
         joint = parent["middle"] + _half(levels, parent)
@@ -201,7 +201,7 @@ def _extend(search: Search, tree: Array, path: Array, length: int) -> int:
         path[k]["heading"] = (path[k]["heading"] + DIRECTIONS // 2) % DIRECTIONS
     tree[0] = path[length - 1]
     tree[0]["score"] = best_score = recent = 0.0
-    start, stop, best, added = 0, 1, 0, 0
+    start, stop, best, added = integer(0), integer(1), 0, 0  # a literal would compile twice
     for depth in range(1, MOST_STEPS + 1):
         recent = max(math.sqrt(FADING) * recent, tree[start]["contrast"])
         level = _next_level(search, tree[start], recent)

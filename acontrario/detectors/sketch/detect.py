@@ -25,22 +25,23 @@ from ..smooth_contours.detect import contours_in_pyramids
 from . import masking
 from .junctions import find_junctions
 
+# These define what is meant by a line and a spot, and are not fitted.
 # A line or a spot is at most this share of the image's diagonal across, or this many pixels. Anything
 # wider is a region, and is drawn by its edges.
 THIN_SHARE, THIN_PIXELS = 1 / 40, 16
 LONG = 8  # widths: a line of over half that size must be so long
-ROUND = 0.6  # the least 4π area / perimeter² of a spot, which is that of a triangle
+ROUND = 0.6  # the least 4π area / perimeter² of a spot: an equilateral triangle has π / √27
 
 
 def _steps(edges: Curves, pyramids: list[list[Octave]]) -> Floats:
-    """The difference between the two sides of each edge, in the counts of its own plane."""
-    steps, bare = np.zeros(len(edges)), edges._replace(arcs=None)
+    """The rise to the left of each edge, across it and to its right, in the counts of its own plane."""
+    steps, bare = np.zeros((len(edges), 3)), edges._replace(arcs=None)
     for channel, pyramid in enumerate(pyramids):
         for octave in pyramid:
             own = (edges.scales == octave.scale) & (edges.channels == channel)
             if own.any():
-                sides = mean_profiles(octave.plane, zoomed(bare[own], 1 / octave.scale), (-2, 2))
-                steps[own] = abs(sides[:, 1] - sides[:, 0])
+                chosen = zoomed(bare[own], 1 / octave.scale)
+                steps[own] = np.diff(mean_profiles(octave.plane, chosen, (-6, -2, 2, 6)))
     return steps
 
 
@@ -56,9 +57,8 @@ def _is_spot(outlines: Curves, thin: float) -> Booleans:
 
 def _as_spots(loops: Curves, checked: CheckedImage) -> Objects:
     """Closed edges of colour as objects. Grey is about the same on both of their sides."""
-    greys = (
-        checked.scale.origin + checked.scale.unit * mean_profiles(checked.counts, loops, [0])[:, 0]
-    )
+    origin, unit = checked.scale[:2]
+    greys = origin + unit * mean_profiles(checked.counts, loops, [0])[:, 0]
     never = np.zeros(len(loops), bool)
     return Objects(
         loops.points,
@@ -84,8 +84,9 @@ def primal_sketch(
 ) -> Sketch:
     """Describe an image as edges, lines, spots and junctions, with each structure once.
 
-    A thin stroke is a line and not two edges, and a dot is a spot. Where the curves meet, a junction
-    says whether they form an L, a T or an X, and a T says which side is in front.
+    A thin stroke is a line and not two edges, and a dot is a spot, also if they differ from their ground
+    only in colour. Where the curves meet, a junction says whether they form an L, a T or an X, and
+    a T says which side is in front.
 
     Parameters
     ----------
@@ -125,7 +126,8 @@ def primal_sketch(
     lines = ridges_in_pyramids(pyramids, checked, None, share, workers, widest=thin)
     spots = find_objects(checked, grey, epsilon=share, largest=thin, workers=workers)
 
-    edges = edges.with_columns(contrasts=checked.scale.unit * _steps(edges, pyramids))
+    steps = checked.scale.unit * _steps(edges, pyramids)
+    edges = masking.edges_without_halos(edges.with_columns(contrasts=abs(steps[:, 1])), steps)
     lines = masking.lines_once(masking.lines_without_halos(lines[_is_thin(lines, thin)], edges))
     spots = spots[_is_spot(spots, thin) & ~spots.is_cut & ~spots.is_hole]
     spots = spots.with_columns(contrasts=2 * abs(spots.mean_intensities - spots.levels))

@@ -13,6 +13,7 @@ from ...results.trimming import remove_points
 SPREAD = 2.0  # how far out from a thin stroke its two contours stand, in their plane's pixels
 MOSTLY = 0.7  # of a curve's points
 STRONGER = 2.0  # an edge with more than this many times a line's contrast is not that line's side
+HALO = 3.0  # an edge has this many times the contrast of its halo's other side
 
 FEWEST_POINTS = 8  # that are left of an edge: no shorter contour is meaningful
 
@@ -47,11 +48,17 @@ def lines_once(lines: Curves) -> Curves:
     return kept
 
 
+def edges_without_halos(edges: Curves, steps: Floats) -> Curves:
+    """Drop the edges by which an overshoot falls back, given the `steps` beside, across and beside each."""
+    across = steps[:, 1]
+    return edges[(-np.sign(across)[:, None] * steps).max(axis=1) <= HALO * abs(across)]
+
+
 def lines_without_halos(lines: Curves, edges: Curves) -> Curves:
-    """Drop the lines that run along an edge much stronger than they are."""
+    """Drop the lines that run along an edge much stronger than their other side."""
     nearest, _ = nearest_points(lines, _reach(lines), edges, parallel=True)
-    is_halo = STRONGER * _per_point(lines, lines.contrasts) < _contrasts_at(edges, nearest)
-    return lines[_is_free(lines, is_halo)]
+    is_halo = HALO * _per_point(lines, lines.heights) < _contrasts_at(edges, nearest)
+    return lines[_is_free(lines, is_halo)].with_columns(heights=None)
 
 
 def spots_off_lines(spots: Objects, lines: Curves) -> Objects:
