@@ -83,6 +83,14 @@ def test_the_coins_are_24_at_any_size(zoom, resample):
     )
 
 
+def test_a_dot_on_a_drawn_gradient_is_found():
+    y, x = np.indices((300, 300))
+    image = photographed(
+        90 + (x + y) / 4 - 80 * blurred_disks((300, 300), [(99, 84)], 1.5, blur=0.3)
+    )
+    assert diameters(ac.objects(image)) == pytest.approx([3], abs=0.4)
+
+
 def test_a_sharp_dot_is_found_in_smooth_noise():
     dot = blurred_disks((200, 200), [(99.6, 80.2)], 1.5, blur=0.3)
     image = lab.real_noise("blurred by 2", (200, 200), seed=0, sigma=3) - 100 * dot

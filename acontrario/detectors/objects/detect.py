@@ -27,7 +27,7 @@ from .planes import list_planes
 from .regions import flat_regions
 
 SOFTEST = 4  # px between a profile's samples in the last octave: REACH of them span most of it
-WIDEST_SPOT = 12  # px of one octave, in a search for spots: a wider one is left to the next
+WIDEST_SPOT = 12  # fitted: px of one octave. A wider spot is left to the next
 SIGNS = {None: 0, "bright": 1, "dark": -1}
 
 
@@ -119,9 +119,8 @@ def find_objects(
         return meaningful_loops(planes[k], 0 if planes[k].channel else sign, float(widest))
 
     outlines = NO_OUTLINES if spots else flat_regions(checked, grey, planes[0])
-    for k, loops in enumerate(
-        map_chunks(search, [(k, k + 1) for k in range(len(planes))], workers)
-    ):
+    searches = map_chunks(search, [(k, k + 1) for k in range(len(planes))], workers)
+    for k, loops in enumerate(searches):
         is_last = planes[k].scale == planes[-1].scale and not spots
         outlines = add_plane(outlines, planes, k, loops, SOFTEST if is_last else 1, workers)
     outlines = nest(outlines, planes, checked, sign)

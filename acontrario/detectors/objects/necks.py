@@ -27,9 +27,8 @@ def _is_dented(points: Complexes, offsets: Integers, dents: Floats) -> Booleans:
                 before = loop[k - span]
                 chord = loop[k + span - len(loop)] - before
                 depth = (chord.conjugate() * (loop[k] - before)).imag
-                dented[index] |= depth * abs(depth) > dents[index] ** 2 * (
-                    chord.real**2 + chord.imag**2
-                )
+                least = dents[index] ** 2 * (chord.real**2 + chord.imag**2)
+                dented[index] |= depth > 0 and depth**2 > least
     return dented
 
 
@@ -143,9 +142,8 @@ def cut_at_necks(outlines: Outlines, planes: list[Plane], shape: tuple[int, int]
         plane, clumps = planes[number], outlines.take(chosen)
         clumps.points = plane.from_image(clumps.points)
         spans = spans_of(clumps.points, clumps.offsets, plane.values.shape)
-        for start, stop in pairwise(
-            [*np.flatnonzero(~clumps.rows["is_hole"]).tolist(), len(chosen)]
-        ):
+        starts = np.flatnonzero(~clumps.rows["is_hole"]).tolist()
+        for start, stop in pairwise([*starts, len(chosen)]):
             if pieces := _cut(plane, clumps, spans, start, stop):
                 whole[chosen[start]] = False
                 parts.append(pieces)

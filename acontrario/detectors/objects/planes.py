@@ -7,6 +7,7 @@ import numpy as np
 
 from ..._compute.arrays import Array
 from ...image.pyramid import Octave
+from ...image.quantization import ROUNDING
 from .null_model import SAMPLED_ROWS, Plane, block_deviation
 from .shading import without_shading
 
@@ -21,16 +22,21 @@ def _steepest(octave: Octave) -> float:
 def _repetition(plane: Array) -> int:
     """How many times each pixel of a picture of many greys has been repeated to enlarge it, or 1."""
     rows = plane[:: len(plane) // SAMPLED_ROWS + 1]
-    runs = np.diff(np.flatnonzero(np.diff(rows.ravel())))
+    steps = np.diff(rows.ravel())
+    runs = np.diff(np.flatnonzero(steps))
     if len(runs) * MOST_REPETITION < rows.size or 10 * np.count_nonzero(runs == 1) > len(runs):
         return 1
     shortest, median = np.quantile(runs, [0.1, 0.5])
-    return int(median) if median <= shortest + 1 and len(np.unique(rows)) > MOST_INKS else 1
+    is_shading = np.median(abs(steps[steps != 0])) <= ROUNDING
+    is_even = median <= shortest + 1 and len(np.unique(rows)) > MOST_INKS
+    return int(median) if is_even and not is_shading else 1
 
 
 def _native_scale(pyramid: list[Octave]) -> int:
     """That of the first octave whose noise, or one of whose edges, is as sharp as a pixel."""
     repetition = _repetition(pyramid[0].plane)
+    if repetition > 1:
+        repetition = min(repetition, _repetition(pyramid[0].plane.T))
     for octave, coarser in pairwise(pyramid):
         is_soft = octave.noise.blur > 1 and _steepest(coarser) > _steepest(octave)
         if octave.scale >= repetition and not is_soft:

@@ -5,7 +5,7 @@ import numpy as np
 from ..._compute.arrays import Array, Floats, read_only
 from ...image.pyramid import Octave
 
-DEGREE = 4  # of the polynomial: enough for a lens's vignetting
+DEGREE = 4  # fitted: of the polynomial, enough for a lens's vignetting
 MOST_SAMPLES_ACROSS = 24
 # After each round of reweighted least squares, the median error must be under this share of the slope.
 EXPLAINED = (0.95, 0.9, 0.8, 0.7, 0.6, 0.5)
