@@ -29,6 +29,7 @@ FACTORS = (0.6, 0.8, 1.25, 1.6)
 LEAST_GAIN = 0.02  # a smaller share of the loss is chance
 EXACT_COST = 10
 LOOKS = ((0, 0), (0.7, 2), (1.1, 3), (None, 0))
+SOFT = (2.2, 1)  # which small letters would not survive
 
 
 def parts(random):
@@ -91,7 +92,7 @@ def cases(random):
     for shape, cost in drawings(random):
         truth = shapely.get_coordinates(shape.boundary.segmentize(0.1))
         judged = np.vstack([shapely.get_coordinates(vertices_of(shape)), truth[::80]])
-        for blur, noise in LOOKS:
+        for blur, noise in LOOKS + (SOFT,) * (cost == EXACT_COST):
             image = render(shape, blur, noise, random)
             found = [ac.objects(image, polarity="dark")]
             found += [ac.level_lines(image, levels=[127.5])] if blur == 0.7 else []

@@ -1,5 +1,6 @@
 """Lines and arcs."""
 
+import numba
 import numpy as np
 import pytest
 import shapely
@@ -11,6 +12,7 @@ import acontrario as ac
 from acontrario import lab
 from acontrario.lab import scenes
 from acontrario.vectors import sides
+from acontrario.vectors.moments import Moments, best_fits, variances
 from acontrario.vectors.thresholds import THRESHOLDS
 
 
@@ -144,6 +146,31 @@ def test_a_polygon_has_one_line_a_side(trace, name, blur):
         assert_polygon(trace(drawn(shape, blur)), shape, 0.5)
 
 
+def test_soft_polygons_have_one_line_a_side():
+    for count, degrees in (4, 17), (6, 17), (6, 50):
+        vertices = scenes.regular_polygon(count, centre=(0, 0), radius=45)
+        shape = placed(shapely.Polygon(vertices), degrees)
+        assert_polygon(ac.vectorize(ac.objects(drawn(shape, 2), polarity="bright")), shape, 0.5)
+
+
+@pytest.mark.parametrize("blur", [0, 0.8, None])
+def test_a_blunt_tip_grows_no_spike(trace, blur):
+    for degrees in (0, 17, 50):
+        shape = placed(shapely.Polygon([(0, -1.4), (60, -10), (60, 10), (0, 1.4)]), degrees)
+        joints = shapely.points(trace(drawn(shape, blur)).points)
+        assert shapely.distance(joints, shape.boundary).max() < 2  # its sides meet 10 px out
+
+
+def test_a_notch_between_two_bowls_is_restored(trace):
+    shape = shapely.MultiPoint([(0, -8), (0, 8)]).buffer(8.8, 64)
+    for degrees in (0, 17, 50):
+        turned = placed(shape, degrees)
+        notches = sorted(
+            turned.exterior.coords[1:], key=lambda p: np.hypot(p[0] - 63.7, p[1] - 64.2)
+        )
+        assert lab.distances(notches[:2], trace(drawn(turned, 0.8))).max() < 1
+
+
 @pytest.mark.parametrize("side", [40, 90])
 def test_a_tilted_square_of_one_bit_is_four_lines(trace, side):
     for degrees in range(2, 11):
@@ -246,6 +273,18 @@ def test_the_fits_are_those_of_the_singular_value_decomposition(turn):
     _, values, vectors = np.linalg.svd(table)
     assert circle.variance == pytest.approx(values[-1] ** 2 / 40, rel=1e-3)
     assert abs(circle.a) == pytest.approx(abs(vectors[-1, 2]) / (2 * np.sqrt(spread)), rel=1e-3)
+
+
+def test_the_quick_variances_are_near_those_of_the_fits():
+    w = (
+        30 * np.exp(1j * np.linspace(0, 0.6, 40))
+        - 30
+        + np.random.default_rng(0).normal(0, 0.05, 40)
+    )
+    r = abs(w) ** 2
+    sums = Moments(40.0, *(each.sum() for each in (w, w * w, r, w * r, r * r)))
+    quick, fits = numba.njit(lambda sums: (variances(sums), best_fits(sums, 0j)))(sums)
+    assert quick == pytest.approx([each.variance for each in fits], rel=0.02)
 
 
 def test_vectors_of_degenerate_curves():

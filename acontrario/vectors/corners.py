@@ -7,7 +7,7 @@ import numpy as np
 from .._compute.arrays import Complexes
 from .._compute.jit import kernel, subkernel
 from .circles import NOWHERE, Circle, crossing, distance, dot, norm, project, tangent, times, unit
-from .sides import Chain, Side, fit, index_at
+from .sides import Chain, Side, fit, index_at, nearest
 
 HALF_PIXEL = 0.5  # sampling alone can hide a wedge until its sides are this far from its axis
 
@@ -41,23 +41,15 @@ def mark_sharp_points(chain: Chain, closed: bool) -> None:
     points, along, span, limits = chain.points, chain.along, chain.span, chain.limits
     cosine = math.cos(limits.stairs_turn if chain.is_stairs else limits.sharp_turn)
     behind, ahead = _shifted(chain, -span, closed), _shifted(chain, span, closed)
-    far_behind = far_ahead = points[:0]
+    back, on = _shifted(chain, -2 * span, closed), _shifted(chain, 2 * span, closed)
     turns, first, latest = np.empty(len(points)), -1, -1
     for k in range(len(points) - closed):
         chords = (ahead[k] - points[k]) * (points[k] - behind[k]).conjugate()
         if not chords.real < cosine * norm(chords):
             continue
-        if not len(far_ahead):  # most curves never get here
-            far_behind, far_ahead = (
-                _shifted(chain, -2 * span, closed),
-                _shifted(chain, 2 * span, closed),
-            )
         turn = _turn(behind[k], points[k], ahead[k])
-        flanks = (
-            _turn(far_behind[k], behind[k], points[k]),
-            _turn(points[k], ahead[k], far_ahead[k]),
-        )
-        if max(flanks[0] / turn, flanks[1] / turn) > limits.flank:
+        earlier, later = _turn(back[k], behind[k], points[k]), _turn(points[k], ahead[k], on[k])
+        if max(earlier / turn, later / turn) > limits.flank:
             continue
         # Of two that are close, here or across the start of a loop, the sharper one stays.
         rival, turns[k] = -1, abs(turn)
@@ -75,12 +67,11 @@ def mark_sharp_points(chain: Chain, closed: bool) -> None:
 def _heading(chain: Chain, side: Side, end: int, other_end: int) -> Circle:
     """What a side follows near one end. One circle fits the whole of a curved side only roughly."""
     spans = chain.limits.stairs_heading if chain.is_stairs else chain.limits.heading
-    if side.is_straight or side.length < spans * chain.span:
-        return side.circle
-    inner = index_at(chain, end, other_end, spans * chain.span)
-    if abs(inner - end) < spans:  # too few points
-        return side.circle
-    return fit(chain, min(inner, end), max(inner, end))[1]
+    if not side.is_straight and side.length > spans * chain.span:
+        inner = index_at(chain, end, other_end, spans * chain.span)
+        if abs(inner - end) >= spans:  # there is a point in each span
+            return fit(chain, min(inner, end), max(inner, end))[1]
+    return side.circle
 
 
 @subkernel
@@ -101,22 +92,21 @@ def _can_show(
 
 
 @subkernel
-def _bluntness(
-    chain: Chain,
-    before: Side,
-    after: Side,
-    circles: tuple[Circle, Circle],
-    turn: float,
-    overhang: float,
-) -> float:
-    """By how much the curve cuts the corner of two circles, where 1 is the most that blur explains."""
-    points, limits, period = chain.points, chain.limits, len(chain.points) - 1
-    deepest, first, last = 0.0, before.last, after.first
+def _deepest(points: Complexes, first: int, last: int, one: Circle, other: Circle) -> float:
+    """How far from the nearer of two circles some points get, around the end of a loop if need be."""
+    deepest, period = 0.0, len(points) - 1
     for k in range(first, last + 1 if first <= last else last + 1 + period):
         point = points[k if k < period else k - period]
-        deepest = max(
-            deepest, min(abs(distance(circles[0], point)), abs(distance(circles[1], point)))
-        )
+        deepest = max(deepest, min(abs(distance(one, point)), abs(distance(other, point))))
+    return deepest
+
+
+@subkernel
+def _bluntness(
+    chain: Chain, before: Side, after: Side, turn: float, deepest: float, overhang: float
+) -> float:
+    """By how much the curve cuts a corner, where 1 is the most that blur explains."""
+    limits = chain.limits
     # The outline of a narrow wedge ends where its sides are this far from its axis.
     half_width = math.hypot(HALF_PIXEL, limits.depth * chain.blur) * (chain.blur > 0)
     sine, cosine, spare = math.sin(turn / 2), math.cos(turn / 2), limits.overhang * chain.span
@@ -139,6 +129,8 @@ def vertex_of(
     outward = tangent(other, right, points[min(after.last, after.first + 3)] - points[after.first])
     for attempt in range(1, 2 + chain.is_sharp[cut]):
         vertex = crossing(one, other, apex)
+        if not chain.is_sharp[cut]:  # the cut may be a little off
+            apex = points[nearest(points, vertex, before.last, after.first)]
         arriving, leaving = tangent(one, vertex, inward), tangent(other, vertex, outward)
         turn, overhang = np.arccos(dot(arriving, leaving)), norm(vertex - apex)
         # The vertex lies ahead of both sides, and the curve passes inside it but for its scatter.
@@ -148,12 +140,11 @@ def vertex_of(
             and _can_show(chain, before, after, cut, turn, overhang)
         ):
             # A tip that is much blunter was drawn so. One that is in doubt is restored in part.
-            excess = _bluntness(chain, before, after, (one, other), turn, overhang) - 1
+            deepest = _deepest(points, before.last, after.first, one, other)
+            excess = _bluntness(chain, before, after, turn, deepest, overhang) - 1
             if excess < chain.limits.doubt * chain.is_sharp[cut]:
                 return vertex + max(excess, 0.0) / chain.limits.doubt * (apex - vertex), left, right
         # The circles of a narrow notch can curl apart before they meet, so their tangents are tried.
-        one, other = (
-            Circle(left, 0.0, 1j * inward, 0.0, 0.0),
-            Circle(right, 0.0, 1j * outward, 0.0, 0.0),
-        )
+        one = Circle(left, 0.0, 1j * inward, 0.0, 0.0)
+        other = Circle(right, 0.0, 1j * outward, 0.0, 0.0)
     return NOWHERE, left, right

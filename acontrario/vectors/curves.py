@@ -4,15 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._compute.arrays import (
-    Booleans,
-    Complexes,
-    Floats,
-    Integers,
-    as_complex,
-    as_pairs,
-    offsets_of,
-)
+from .._compute.arrays import Array, Booleans, Complexes, Integers, as_complex, as_pairs, offsets_of
 from .._compute.jit import kernel
 from .._compute.threads import curve_chunks, map_chunks
 from ..results.curves import Curves
@@ -30,9 +22,9 @@ class Settings(NamedTuple):
     is_loop: Booleans  # closed, and free to start anywhere
     keeps_ends: Booleans
     is_stairs: Booleans
-    tolerances: Floats
-    blurs: Floats
-    spans: Floats
+    tolerances: Array
+    blurs: Array
+    spans: Array
 
 
 @kernel
@@ -44,7 +36,7 @@ def _vectorize(
     limits: Thresholds,
     start: int,
     stop: int,
-) -> tuple[Complexes, Floats, Integers, Integers]:
+) -> tuple[Array, ...]:
     """The joints, their bulges, the point that each stands for, and how many each curve has."""
     size = offsets[stop] - offsets[start]
     joints, bulges, rows = np.empty(size, np.complex128), np.empty(size), np.empty(size, np.int64)
@@ -53,11 +45,10 @@ def _vectorize(
         own = points[offsets[curve] : offsets[curve + 1]]
         if len(own) == 0:
             continue
-        tolerance, blur = settings.tolerances[curve], settings.blurs[curve]
+        tolerance, is_stairs = settings.tolerances[curve], settings.is_stairs[curve]
         if len(own) > 2:
-            chain = chain_of(
-                own, tolerance, blur, settings.spans[curve], settings.is_stairs[curve], limits
-            )
+            lengths = tolerance, settings.blurs[curve], settings.spans[curve]
+            chain = chain_of(own, *lengths, is_stairs, limits)
             shape, given, order = find_joints(chain, settings.is_loop[curve])
         else:
             shape, given, order = own.copy(), np.full(len(own), NOWHERE), np.arange(len(own))
@@ -66,7 +57,7 @@ def _vectorize(
                 shape[k] = given[k] = own[order[k]]
         if settings.keeps_ends[curve]:
             given[0], given[-1] = own[0], own[-1]
-        tolerance += min(tolerance, limits.stairs_slack) * settings.is_stairs[curve]
+        tolerance += min(tolerance, limits.stairs_slack) * is_stairs
         out = joints[total:], bulges[total:], rows[total:]
         counts[curve - start] = cut_into_pieces(shape, given, tolerance, limits.sidestep, out)
         for k in range(total, total + counts[curve - start]):
@@ -76,7 +67,10 @@ def _vectorize(
 
 
 def _are_stairs(curves: Curves) -> Booleans:
-    """Whether each curve passes midway between the pixels that it parts, as in a 1-bit image."""
+    """Whether each curve passes midway between the pixels that it parts, as in a 1-bit image.
+
+    Hardly any point on a row or column is then within 0.3 of a pixel, where chance would put 60%.
+    """
     x, y = abs(curves.points - np.rint(curves.points)).T
     between, aside = np.minimum(x, y) < 0.05, np.maximum(x, y) < 0.3
     total, others = (
@@ -94,9 +88,7 @@ def settings_of(curves: Curves, tolerance: float, blur: float | None, is_contour
         blurs = np.fmax(curves.blurs, STAIRS_BLUR, dtype=float)
     else:
         blurs = np.where(is_stairs, STAIRS_BLUR, THRESHOLDS.contour_blur if is_contour else BLUR)
-    spans = 1 + THRESHOLDS.span_per_blur * blurs
-    if is_contour:
-        spans = np.maximum(spans, THRESHOLDS.contour_span)
+    spans = np.hypot(1, THRESHOLDS.span_per_blur * blurs).clip(THRESHOLDS.contour_span * is_contour)
     # A loop keeps its form however small it is: a circle gets a quarter of its radius at most.
     largest = np.where(curves.closed & (curves.lengths > 0), curves.lengths / 24, np.inf)
     is_stairs &= largest > TOLERANCE
@@ -112,7 +104,7 @@ def fit_curves(curves: Curves, settings: Settings, pinned: Booleans, workers: in
     """
     points = as_complex(curves.points)
 
-    def convert(start: int, stop: int) -> tuple[Complexes, Floats, Integers, Integers]:
+    def convert(start: int, stop: int) -> tuple[Array, ...]:
         return _vectorize(points, curves.offsets, settings, pinned, THRESHOLDS, start, stop)
 
     chunks = map_chunks(convert, curve_chunks(curves.offsets, workers), workers)

@@ -37,11 +37,10 @@ def fillet_between(chain: Chain, before: Side, start: int, stop: int, after: Sid
         arc = Side(start, stop, start, stop, circle, False, length, False)
         error, variance = _errors(chain, arc, before, after, arriving, leaving)
         middle += error * normal(circle, middle)
-    # A short side looks much like a fillet once it is blurred, and just like one in a 1-bit image.
+    # In a 1-bit image, a short side looks just like a fillet.
     turn, limits = np.arccos(max(dot(arriving, leaving), -1.0)), chain.limits
-    is_long = 0.5 / circle.a * turn > 2 * limits.short_side * chain.span
-    allowed = limits.long_fillet if is_long and not chain.is_stairs else limits.fillet
-    fits = (is_long or not chain.is_stairs) and variance < (allowed * chain.scatter) ** 2
+    fits = not chain.is_stairs or 0.5 / circle.a * turn > 2 * limits.short_side * chain.span
+    fits &= variance < (limits.fillet * chain.scatter) ** 2
     return Side(start, stop, start, stop, circle, False, length, fits)
 
 

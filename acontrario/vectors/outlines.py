@@ -1,7 +1,5 @@
 """Objects fitted so that they stay valid polygons, of about the same area."""
 
-import itertools
-
 import numpy as np
 
 from .._compute.arrays import Booleans, Floats, Integers, as_complex, as_pairs, offsets_of, ranges
@@ -16,10 +14,16 @@ ATTEMPTS = 6  # the last of which keeps the whole outline as it is
 LARGEST_GRID = 4000  # steps across, in the search for crossings
 
 
+def _crossed(cells: Floats, offsets: Integers) -> Booleans:
+    cells = cells - [axis.min() for axis in cells.T]
+    width, height = (int(axis.max()) + 2 for axis in cells.T)
+    return crossed_points(as_complex(cells), offsets - offsets[0], (height, width))
+
+
 def _crossings(chords: Curves, shapes: Integers, step: float) -> tuple[Floats, Integers]:
     """Points within half a step of each place where the loops of a shape cross, and that shape.
 
-    `shapes` has a number for each loop, in rising order. Two shapes may overlap a little.
+    `shapes` has a number for each loop, in rising order.
     """
     starts = as_complex(chords.points)
     moves = np.diff(starts, append=0)
@@ -27,19 +31,18 @@ def _crossings(chords: Curves, shapes: Integers, step: float) -> tuple[Floats, I
     counts = (abs(moves) // step + 1).astype(np.int64)
     firsts, shares = offsets_of(counts), ranges(np.zeros_like(counts), counts)
     points = as_pairs(np.repeat(starts, counts) + shares * np.repeat(moves / counts, counts))
+    offsets, cells = firsts[chords.offsets], points / step
+    crossed, owners = _crossed(cells, offsets), np.repeat(shapes, np.diff(offsets))
+    # Two objects may overlap a little, so each is looked at again with its holes alone.
+    for first, stop in np.searchsorted(shapes, np.unique(owners[crossed])[:, None] + [0, 1]):
+        own = slice(offsets[first], offsets[stop])
+        crossed[own] = _crossed(cells[own], offsets[first : stop + 1])
     # A loop that doubles back along the image's border touches itself without crossing.
     previous = np.roll(moves, 1)
     previous[chords.offsets[:-1]] = moves[chords.offsets[1:] - 2]
-    turns, crossed = moves * previous.conj(), np.zeros(len(points), bool)
-    crossed[firsts[:-1]] = (turns.real < 0) & (abs(turns.imag) < 1e-9)
-    offsets, heads = firsts[chords.offsets], np.flatnonzero(np.diff(shapes, prepend=-1, append=-1))
-    corners = np.minimum.reduceat(points, offsets[heads[:-1]])
-    cells = (points - np.repeat(corners, np.diff(offsets[heads]), axis=0)) / step
-    sizes = (np.maximum.reduceat(cells, offsets[heads[:-1]]) + 2).astype(int).tolist()
-    for (first, stop), (width, height) in zip(itertools.pairwise(heads), sizes, strict=True):
-        own, bounds = slice(offsets[first], offsets[stop]), offsets[first : stop + 1]
-        crossed[own] |= crossed_points(as_complex(cells[own]), bounds - bounds[0], (height, width))
-    return points[crossed], np.repeat(shapes, np.diff(offsets))[crossed]
+    turns = moves * previous.conj()
+    crossed[firsts[:-1]] |= (turns.real < 0) & (abs(turns.imag) < 1e-9)
+    return points[crossed], owners[crossed]
 
 
 def _near(
@@ -68,8 +71,7 @@ def fit_objects(objects: Objects, settings: Settings, tolerance: float, workers:
     doubtful = np.argsort(shapes, kind="stable")
     for attempt in range(ATTEMPTS):
         chords = fitted[doubtful].polylines(tolerance=tolerance / 50)  # as an export will hold them
-        is_wrong = np.zeros(len(objects), bool)
-        areas = objects.areas[doubtful]
+        is_wrong, areas = np.zeros(len(objects), bool), objects.areas[doubtful]
         is_wrong[doubtful] = abs(chords.areas - areas) > AREA_CHANGE * areas
         settings.tolerances[is_wrong] /= 2
         if attempt:  # the corners had one more chance

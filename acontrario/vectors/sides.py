@@ -6,17 +6,8 @@ import numpy as np
 
 from .._compute.arrays import Booleans, Complexes, Floats
 from .._compute.jit import integer, kernel, subkernel, unsigned
-from .circles import (
-    NO_POINTS,
-    Circle,
-    Moments,
-    best_fits,
-    crossing,
-    norm,
-    passes_within,
-    variances,
-    with_point,
-)
+from .circles import Circle, crossing, norm, passes_within
+from .moments import NO_POINTS, Moments, best_fits, variances, with_point
 from .thresholds import TOLERANCE, Thresholds
 
 FEWEST_ON_AN_ARC = 4  # any three points are on one
