@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from .._compute.arrays import Booleans, Complexes, Floats, Integers, as_complex
-from .._compute.jit import kernel, subkernel
+from .._compute.jit import kernel, subkernel, unsigned
 from ..results.curves import Curves
 
 NEIGHBOURS = 7  # a run of under half as many long steps is a jump, and not a change of pace
@@ -25,8 +25,8 @@ def _list_steps(points: Complexes, offsets: Integers, steps: Complexes, lengths:
     count = 0
     for curve in range(len(offsets) - 1):
         for k in range(offsets[curve], offsets[curve + 1] - 1):
-            steps[count] = step = points[k + 1] - points[k]
-            lengths[count] = length = _length(step)
+            steps[unsigned(count)] = step = points[unsigned(k + 1)] - points[unsigned(k)]
+            lengths[unsigned(count)] = length = _length(step)
             count += 0 < length < np.inf
     return count
 
@@ -37,10 +37,10 @@ def _running_medians(values: Floats, medians: Floats) -> None:
     for k in range(len(medians)):
         median = 0.0
         for i in range(NEIGHBOURS):
-            smaller = 0
+            value, smaller = values[unsigned(k + i)], 0
             for j in range(NEIGHBOURS):
-                smaller += values[k + j] < values[k + i]
-            median = max(median, values[k + i] * (smaller <= NEIGHBOURS // 2))
+                smaller += values[unsigned(k + j)] < value
+            median = max(median, value if smaller <= NEIGHBOURS // 2 else 0.0)
         medians[k] = median
 
 

@@ -34,9 +34,9 @@ def list_evidence(samples: Samples, rows: Array, runs: Array, rule: Rule) -> tup
     pieces = samples.vertices[vertex_indices(samples, rows["curve"], firsts, counts)]
     firsts, counts = runs["first"] - 1, runs["count"] + 2
     vertices = samples.vertices[vertex_indices(samples, runs["curve"], firsts, counts)]
-    chords = np.roll(vertices, -1) - vertices
-    chords[np.cumsum(counts) - 1] = 0
-    return pieces, vertices, chords + np.roll(chords, 1)
+    chords = np.diff(vertices, prepend=0, append=0)
+    chords[offsets_of(counts)] = 0
+    return pieces, vertices, chords[:-1] + chords[1:]
 
 
 def _piece_sizes(rows: Array, rule: Rule) -> Integers:

@@ -82,13 +82,13 @@ def _widen(
         )
         alpha_1, beta_1 = min(alpha_1, before), max(beta_1, before)
         alpha_2, beta_2 = min(alpha_2, after), max(beta_2, after)
-        if 2 * l + 1 < test.shortest:
-            continue
         gap = max(alpha_2 - beta_1, alpha_1 - beta_2)
         spreads = max(beta_1 - alpha_1, precision) + max(beta_2 - alpha_2, precision)
         # r >= 1/2, and no complete loop. Once either fails, it fails for every larger l.
         if (gap < spreads) | (max(beta_1, beta_2) - min(alpha_1, alpha_2) >= 2 * math.pi):
             break
+        if 2 * l + 1 < test.shortest:
+            continue
         log_nfa = test.log_tests + (2 * l - test.fixed_angles) * math.log10(
             spreads / (spreads + gap)
         )
