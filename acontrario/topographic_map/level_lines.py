@@ -1,7 +1,6 @@
 """The topographic map of Section 3: level lines of the bilinear interpolation of an image."""
 
 import math
-import threading
 from collections.abc import Sequence
 
 import numpy as np
@@ -15,7 +14,7 @@ from ..image.quantization import EXTREME_SHARE, ROUNDING, extremes
 from ..image.resolution import measure_image_noise
 from ..results.curves import Curves
 from .tracing import (
-    Workspace,
+    MOST_POINTS,
     count_crossings,
     list_entrances,
     new_workspace,
@@ -160,37 +159,30 @@ def _trace_levels(
 ) -> tuple[Complexes, list[tuple[Array, Array, Array]]]:
     """The points of all the lines, and what `trace` says of them for each range of levels.
 
-    Each range is traced in a workspace, and its points join the result once those before it have.
+    The threads trace one range each, far enough apart in the result's free room, and the gaps are
+    then closed. Memory that is never written costs nothing.
     """
     crossings, seeds, starts = _find_seeds(framed, has_holes, levels, workers)
     chunks = curve_chunks(offsets_of(crossings), workers, grain=1 << 13)
-    largest = crossings.max(), max(crossings[start:stop].sum() for start, stop in chunks)
-    points = np.empty(POINTS_PER_CROSSING * crossings.sum(), np.complex128)
-    choosing, copying = threading.Lock(), threading.Lock()
-    waiting: dict[int, tuple[int, Complexes]] = {}
-    free: list[Workspace] = []
-    next_level = total = 0
+    needs = [MOST_POINTS * crossings[start:stop].sum() + 1 for start, stop in chunks]
+    rooms = [new_workspace(framed.size, crossings.max()) for _ in chunks[:workers]]
+    size = POINTS_PER_CROSSING * crossings.sum() + len(rooms) * max(needs)
+    points, total, lines = np.empty(size, np.complex128), 0, []
 
-    def trace_chunk(start: int, stop: int) -> tuple[Array, Array, Array]:
-        nonlocal points, next_level, total
-        with choosing:
-            room = free.pop() if free else new_workspace(framed.size, *largest)
-        lines = trace(framed, levels, start, stop, seeds, starts, room)
-        traced = room.points[: lines[1].sum()]
-        with copying:
-            waiting[start] = stop, traced if start == next_level else traced.copy()
-            while next_level in waiting:
-                next_level, traced = waiting.pop(next_level)
-                if total + len(traced) > len(points):
-                    points = np.concatenate(
-                        [points[:total], np.empty(total + len(traced), complex)]
-                    )
-                points[total : total + len(traced)] = traced
-                total += len(traced)
-        free.append(room)
-        return lines
+    def trace_chunk(chunk: int, place: int) -> tuple[Array, Array, Array]:
+        return trace(
+            framed, levels, *chunks[chunk], seeds, starts, rooms[chunk % workers], points[place:]
+        )
 
-    lines = map_chunks(trace_chunk, chunks, workers)
+    for first in range(0, len(chunks), workers):
+        *places, end = total + offsets_of(needs[first : first + workers])
+        if end > len(points):
+            points = np.concatenate([points[:total], np.empty(end, np.complex128)])
+        lines += map_chunks(trace_chunk, list(enumerate(places, first)), workers)
+        for place, (_, sizes, _) in zip(places, lines[first:], strict=True):
+            count = sizes.sum()
+            points[total : total + count] = points[place : place + count]
+            total += count
     points.resize(total, refcheck=False)
     return points, lines
 
@@ -209,10 +201,8 @@ def level_lines_of(
         "noise_spacing": noise.spacing,
         "quantization": ROUNDING * unit if image.step == 1 else 0.0,  # labels are exact
     }
-    points, lines = (
-        np.empty(0, np.complex128),
-        [(np.zeros(len(values), int), np.empty(0, int), np.empty(0))],
-    )
+    points = np.empty(0, np.complex128)
+    lines = [(np.zeros(len(values), int), np.empty(0, int), np.empty(0))]
     if len(counts) and min(image.shape) > 1:
         has_holes = image.valid_pixels < image.counts.size
         framed = np.pad(image.counts, 1, constant_values=np.nan)

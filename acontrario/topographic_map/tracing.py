@@ -15,7 +15,7 @@ from .._compute.jit import integer, kernel, subkernel, unsigned
 
 UP = 0  # then right, down and left: adding 1 turns right
 TOLERANCE = 0.05  # px, between a chord and its hyperbola
-MOST_POINTS_PER_CELL = 4  # halving twice always brings a hyperbola within the tolerance
+MOST_POINTS = 5  # for each crossing: halving twice always brings a hyperbola within the tolerance
 # A line keeps this far from a pixel or saddle that is exactly on its level, so that lines never touch.
 CLEARANCE = 2.0**-38
 SAME_POINT = 1e-9
@@ -39,9 +39,7 @@ class _Batch(NamedTuple):
     shares: Floats  # of the way from the dark pixel to the bright one
     rises: Floats  # from the dark pixel to the bright one
     crossings: Complexes
-    cells: (
-        Complexes  # in the cell ahead, the image's slope along y where the line enters and leaves
-    )
+    cells: Complexes  # the slope along y where the line enters the cell ahead, and leaves it
     steps: Array  # to the next crossing: 0 if there is none to make, 1 if straight, or BENDS
 
 
@@ -262,15 +260,13 @@ class Workspace(NamedTuple):
 
     met: Array  # for each pixel, whether the line upward from it was walked
     batch: _Batch
-    points: Complexes
 
 
-def new_workspace(pixels: int, per_level: int, per_chunk: int) -> Workspace:
-    """Room for levels, and for ranges of levels, of at most so many crossings."""
+def new_workspace(pixels: int, per_level: int) -> Workspace:
+    """Room for levels of at most so many crossings."""
     kinds: Any = np.int64, np.float64, np.float64, np.complex128, np.complex128, np.int32
     batch = _Batch(*(np.empty(per_level + BATCH + 1, kind) for kind in kinds))
-    points = np.empty((MOST_POINTS_PER_CELL + 1) * per_chunk + 1, np.complex128)
-    return Workspace(np.zeros(pixels, bool), batch, points)
+    return Workspace(np.zeros(pixels, bool), batch)
 
 
 @kernel
@@ -282,13 +278,14 @@ def trace(
     seeds: Array,
     starts: Integers,
     room: Workspace,
+    points: Complexes,
 ) -> tuple[Array, Array, Array]:
-    """Write the lines of a range of levels into the workspace's points.
+    """Write the lines of a range of levels into `points`.
 
     Returns the number of lines of each level, and for each line its number of points and the mean
     rise between the pixels that it parts.
     """
-    values, width, (met, batch, points) = image.reshape(-1), image.shape[1], room
+    values, width, (met, batch) = image.reshape(-1), image.shape[1], room
     codes, bounds = batch.codes, np.zeros(BATCH + 2, np.int64)
     most, totals = starts[stop] - starts[start] + 1, np.zeros(stop - start, np.int64)
     sizes, rises = np.empty(most, np.int32), np.empty(most, np.float32)
