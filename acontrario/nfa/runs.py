@@ -115,7 +115,6 @@ def maximal_runs(
     closed: Booleans,
     log_tests: float,
     log_epsilon: float,
-    workers: int = 1,
 ) -> Array:
     """The maximal meaningful runs of each sequence. An infinite p is in no run.
 
