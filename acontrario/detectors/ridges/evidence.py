@@ -31,7 +31,7 @@ class Model(NamedTuple):
     tilt_cost: float = 1.5  # for each spread beyond that, until only the nearer side counts
     turn_cost: float = 1.2  # for each direction turned
     zoom_cost: float = 2.5  # for a change of level
-    branch_cost: float = 5.0  # for leaving a line: about one step in six, in any direction
+    branch_cost: float = 4.0  # for leaving a line: about one step in two, in any direction
 
 
 @subkernel
