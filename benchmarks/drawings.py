@@ -15,7 +15,7 @@ from acontrario.lab import scenes
 SIDE, CENTRE, REACH = 150, 74.7 + 75.2j, 58
 FINE = 4  # shapes are drawn this many times as large, and then averaged
 TEXT = "the quick brown fox jumps over 12 lazy dogs while 3468 Wizards mix a Jug of Black ink"
-STROKES = ("I", "L", "T", "X", "ring", "dashes", "pair", "spiral")
+STROKES = ("I", "bar", "L", "T", "X", "ring", "dashes", "pair", "spiral")
 NO_STROKES = ("polygon", "dots", "board", "specks")
 SHAPES = ("polygon", "sharpened", "outline", "cards", "disk", "dots", "crossed edge", "met edge")
 HUE = np.array([1, -0.45, -0.3])  # has no luminance
@@ -44,6 +44,7 @@ def _figure(kind: str, width: float, random: np.random.Generator) -> dict[str, A
     corners = REACH * circle[:: 60 // random.integers(3, 6)]
     tile, pitch = 8 + 2 * width, (3 * width + 3) / (2 * np.pi)
     angles = np.arange(6, max(REACH / pitch, 9), 0.2)
+    box = np.array([-1 - 1j, 1 - 1j, 1 + 1j, -1 + 1j])
     half = np.array([-200j, 200j, -200 + 200j, -200 - 200j]), -0.5
     front, behind = (
         np.array([-40 - 42j, -42j, 42j, -40 + 42j]),
@@ -51,6 +52,10 @@ def _figure(kind: str, width: float, random: np.random.Generator) -> dict[str, A
     )
     figures: dict[str, dict[str, Any]] = {
         "I": {"strokes": [[-REACH, REACH]]},
+        "bar": {
+            "strokes": [[-REACH, REACH]],
+            "regions": [(REACH * box.real + 0.5j * width * box.imag, 1)],
+        },
         "L": {"strokes": [[REACH, 0, arm]], "junctions": [("L", 0)]},
         "T": {"strokes": [[-REACH, REACH], [0, arm]], "junctions": [("T", 0)]},
         "X": {"strokes": [[-REACH, REACH], [-arm, arm]], "junctions": [("X", 0)]},
@@ -132,7 +137,7 @@ def draw(kind: str, width: float, random: np.random.Generator, *, color: bool = 
     )
     for outline, share in figure["regions"]:
         cover = scenes.paint(cover, as_pairs(CENTRE + turn * outline), share)
-    for path in strokes:
+    for path in strokes if kind != "bar" else []:
         cover = scenes.stroke(cover, as_pairs(path), 1, width=width)
     cover = ndimage.gaussian_filter(cover, random.uniform(0, min(0.4 * width, 2)))
     if kind == "sharpened":
@@ -191,7 +196,7 @@ def has_right_lines(drawing: Drawing) -> bool:
     # The ends of a stroke that runs through a junction are those of two curves.
     tips += [CENTRE] * {"T": 2, "X": 4}.get(drawing.kind, 0)
     distances = abs(ends[is_node, None] - tips).min(axis=1, initial=np.inf)
-    is_placed = is_node.sum() == len(tips) and (distances < max(2, drawing.width / 2)).all()
+    is_placed = is_node.sum() == len(tips) and (distances < max(1.5, drawing.width / 6)).all()
     return bool(is_placed) and _has_length(
         lines, _length(drawing), 0.15 if drawing.kind == "dashes" else 0.05
     )

@@ -100,11 +100,11 @@ def _sum_cells(plane: Array, cells: Array, start: int, stop: int) -> None:
 
 @kernel
 def _pool(cells: Array, reach: int) -> Array:
-    """The sum over the cells within `reach` of each."""
-    (height, width), pooled = cells.shape, np.zeros(cells.shape, np.float32)
-    for y in range(height):
-        columns, out = np.zeros(width + 2 * reach, np.float32), pooled[y]
-        for row in cells[max(y - reach, 0) : y + reach + 1]:
+    """In each layer, the sum over the cells within `reach` of each."""
+    (layers, height, width), pooled = cells.shape, np.zeros(cells.shape, np.float32)
+    for layer, y in np.ndindex((layers, height)):
+        columns, out = np.zeros(width + 2 * reach, np.float32), pooled[layer, y]
+        for row in cells[layer, max(y - reach, 0) : y + reach + 1]:
             for x in range(width):
                 columns[unsigned(x + reach)] += row[x]
         for k in range(2 * reach + 1):
@@ -133,14 +133,12 @@ def measure_spreads(plane: Array, ratio: float, is_print: bool, workers: int) ->
     bands = row_chunks((cells.shape[1], CELL * plane.shape[1]), workers)
     map_chunks(lambda *band: _sum_cells(plane, cells, *band), bands, workers)
     sums, counts, specks = cells[:2], cells[2:4], cells[4:]
-    sizes = counts.sum(axis=0)
-    grounds = np.where(counts > 0, sums * sizes / np.maximum(counts, 1), sums.sum(axis=0))
+    sizes = counts[:1] + counts[1:]
+    grounds = np.where(counts > 0, sums * sizes / np.maximum(counts, 1), sums[0] + sums[1])
     # Noise may rise or fall abruptly, so it is the larger over 3 x 3 and 7 x 7 cells.
     near, far = (np.maximum(_pool(sizes, reach), 1) for reach in (1, 3))
-    spreads = np.empty_like(grounds)
-    for side, (ground, speck) in enumerate(zip(grounds, specks, strict=True)):
-        smaller = np.maximum(_pool(ground, 1) / near, _pool(ground, 3) / far) / MEAN_SMALLER
-        spreads[side] = np.maximum(smaller, SPECK_SHARE / MEAN_SPECK * _pool(speck, 3) / far)
+    smaller = np.maximum(_pool(grounds, 1) / near, _pool(grounds, 3) / far) / MEAN_SMALLER
+    spreads = np.maximum(smaller, SPECK_SHARE / MEAN_SPECK * _pool(specks, 3) / far)
     spreads = np.maximum(ratio * spreads, SMALLEST_SPREAD)
     if is_print:  # blurred ink bends the paper too, so go on from ink to paper by as much again
         spreads = np.maximum(spreads**2 / spreads[::-1], SMALLEST_SPREAD)

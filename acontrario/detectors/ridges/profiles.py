@@ -78,15 +78,18 @@ def _first_guess(samples: Floats, sigma: float, bar: Floats) -> float:
 
 @subkernel
 def _multiply(rows: Floats, system: Floats) -> None:
-    """rowsᵀ rows, seven sums at a time, since scalars stay in registers."""
-    for i in range(7):
+    """The upper triangle of rowsᵀ rows, seven sums at a time, since scalars stay in registers."""
+    for i in range(4):
+        # Row i has 7 - i entries, and row 7 - i has the other i.
         a = b = c = d = e = f = g = 0.0
         for k in range(len(rows)):
-            row, own = rows[k], rows[k, i]
-            a, b, c, d = a + own * row[0], b + own * row[1], c + own * row[2], d + own * row[3]
-            e, f, g = e + own * row[4], f + own * row[5], g + own * row[6]
+            row, up, low = rows[k], rows[k, i], rows[k, 7 - i]
+            a, b, c, d = a + up * row[6], b + up * row[5], c + up * row[4], d + up * row[3]
+            e += up * row[2] if i < 3 else low * row[4]
+            f += up * row[1] if i < 2 else low * row[5]
+            g += up * row[0] if i < 1 else low * row[6]
         for j, total in enumerate((a, b, c, d, e, f, g)):
-            system[i, j] = total
+            system[(i, 6 - j) if j < 7 - i else (7 - i, j)] = total
 
 
 @subkernel

@@ -145,7 +145,7 @@ def _read_crests(
     # A first estimate, which tells the fit how far to look.
     points["imbalance"] = np.nan_to_num((right - left) / (2 * abs(contrasts) + 1e-9)).clip(-1, 1)
     before, after = neighbours(offsets, 1)
-    changes = profiles[:, after] - profiles[:, before]
+    changes = np.array([each[after] - each[before] for each in profiles])
     points["sway"] = np.fmax(
         np.maximum(changes.min(axis=0), -changes.max(axis=0)) - GAP_NOISE * noise, 0
     )
