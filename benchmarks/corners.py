@@ -1,11 +1,13 @@
 """How steady and how accurate `breakings` are, beside Harris's corners.
 
 python benchmarks/corners.py [IMAGE...]
+
+The defaults were chosen on the samples and on every other validation image of BSDS, from the first.
 """
 
 import sys
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Iterator
+from unittest import mock
 
 import numpy as np
 from timing import print_table
@@ -13,12 +15,13 @@ from timing import print_table
 import acontrario as ac
 from acontrario import lab
 from acontrario._compute.arrays import Array
+from acontrario.detectors.continuations.fast import clusters
 from acontrario.lab import peers, scenes
 
 PHOTOGRAPHS = ("camera", "astronaut", "rocket", "china", "coffee", "brick")
 SETTINGS = {
     "Default": {},
-    **{f"`min_levels={count}`": {"min_levels": count} for count in (1, 3, 4, 6)},
+    **{f"`min_levels={count}`": {"min_levels": count} for count in (1, 3, 6)},
     "One δ of 2 px, and any one level": {"delta": 2, "precision": 0.1, "min_levels": 1},
 }
 
@@ -45,9 +48,14 @@ def repeatability(names: list[str]) -> Iterator[list[str]]:
         points, strengths = peers.harris(image)
         return points[np.argsort(-strengths)[:count]]
 
+    def corners(**options: float) -> list[list[Array]]:
+        return [[ac.breakings(lines, **options).points for lines in draws] for draws in maps]
+
     for name, options in SETTINGS.items():
-        find: Callable[..., ac.Breakings] = partial(ac.breakings, **options)
-        yield row(name, [[find(lines).points for lines in draws] for draws in maps])
+        yield row(name, corners(**options))
+    for vote in (0.4, 0.7):
+        with mock.patch.object(clusters, "U_TURN_VOTE", vote):
+            yield row(f"A U-turn has {vote} votes", corners())
     counts = [len(ac.breakings(draws[0])) for draws in maps]
     harris = [
         [strongest(each, n) for each in draws] for draws, n in zip(images, counts, strict=True)

@@ -57,19 +57,29 @@ def peak_memory() -> int:
 
 
 def growth() -> Iterator[list[str]]:
-    """The best of three runs, since the first touch of new memory can cost more than the work."""
+    """The best of three runs, since the first touch of new memory can cost more than the work.
+
+    Later runs also count what the allocator has kept of the earlier ones.
+    """
     before = peak_memory()
-    for tiles in (1, 4, 7):
+    for tiles in (1, 7):
         image = np.tile(lab.load_image("camera"), (tiles, tiles))
-        seconds = min(timeit.repeat(partial(everything, image), number=1, repeat=3))
-        added = f"{(peak_memory() - before) / image.size:.0f}" if tiles > 1 else ""
-        time = f"{1e9 * seconds / image.size:.0f} ns"
-        yield [f"{image.size / 1e6:.1f}", time, added, f"{peak_memory() / 1e9:.2f} GB"]
+        runs = [
+            (timeit.timeit(partial(everything, image), number=1), peak_memory()) for _ in range(3)
+        ]
+        added = [f"{(runs[k][1] - before) / image.size:.0f}" if tiles > 1 else "" for k in (0, -1)]
+        time = f"{1e9 * min(runs)[0] / image.size:.0f} ns"
+        yield [f"{image.size / 1e6:.1f}", time, *added, f"{peak_memory() / 1e9:.2f} GB"]
 
 
 if __name__ == "__main__":
     everything(lab.load_image("camera"))
-    print_table(
-        ["Megapixels", "Time per pixel", "Bytes per pixel", "Peak memory of the process"], growth()
-    )
+    header = [
+        "Megapixels",
+        "Time per pixel",
+        "Bytes per pixel",
+        "After three runs",
+        "Whole process",
+    ]
+    print_table(header, growth())
     print_table(["", "Time", "Ratio to contourpy"], beside_peers(load_images(sys.argv[1:])))
