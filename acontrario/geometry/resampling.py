@@ -1,12 +1,13 @@
-"""The kernels of `sampling.py`. Each curve is sampled at every δ while it is in the processor's cache."""
+"""The kernels of `sampling.py`. A curve is sampled at every δ while it is in the cache."""
 
 import math
 from typing import NamedTuple
 
 import numpy as np
 
-from .._compute.arrays import Booleans, Complexes, Floats, Integers
+from .._compute.arrays import Booleans, Complexes, Floats, Integers, as_complex, offsets_of
 from .._compute.jit import integer, kernel, subkernel, unsigned
+from ..results.curves import Curves
 
 OFFSETS = 5  # starting points tried within each sample length
 MARGIN = 3 * OFFSETS  # points copied to each side of a loop, to read it across its start
@@ -21,7 +22,7 @@ class Vertices(NamedTuple):
     turnings: Floats
 
 
-class Room(NamedTuple):
+class _Room(NamedTuple):
     """For one curve at a time."""
 
     arc: Floats  # the arc length up to each point
@@ -29,6 +30,15 @@ class Room(NamedTuple):
     resampled: Complexes
     segments: Integers  # the point that each of those follows
     turns: Floats
+
+
+class _Batch(NamedTuple):
+    points: Complexes  # of all the curves
+    starts: Integers  # of each curve of the batch among them
+    stops: Integers
+    closed: Booleans
+    deltas: Floats  # a row for each scale
+    offsets: Integers  # where the vertices start, for each of those
 
 
 class _Curve(NamedTuple):
@@ -46,7 +56,7 @@ def _scaled(point: complex, factor: float) -> complex:
 
 
 @subkernel
-def _measure(points: Complexes, first: int, closed: bool, room: Room) -> _Curve:
+def _measure(points: Complexes, first: int, closed: bool, room: _Room) -> _Curve:
     arc, integrals, origin = room.arc, room.integrals, points[0]
     for k in range(len(points) - 1):
         step = points[k + 1] - points[k]
@@ -65,7 +75,7 @@ def _measure(points: Complexes, first: int, closed: bool, room: Room) -> _Curve:
 
 
 @subkernel
-def _resample(points: Complexes, room: Room, start: float, step: float, out: Complexes) -> None:
+def _resample(points: Complexes, room: _Room, start: float, step: float, out: Complexes) -> None:
     """Fill `out` with the points of a curve at the arc lengths `start`, `start + step`..."""
     arc, segments, count, per_length = room.arc, room.segments, len(out), 1 / step
     for k in range(count):
@@ -114,7 +124,7 @@ def _arctangent(y: float, x: float) -> float:
 
 
 @subkernel
-def _sample_points(curve: _Curve, delta: float, room: Room, out: Vertices) -> None:
+def _sample_points(curve: _Curve, delta: float, room: _Room, out: Vertices) -> None:
     """The paper's vertices, which are points of the curve, with the largest `_turn` near each."""
     closed, fine, segments, turns = curve.closed, room.resampled, room.segments, room.turns
     end, shift = OFFSETS * (len(out.points) - 1), 0
@@ -144,7 +154,7 @@ def _sample_points(curve: _Curve, delta: float, room: Room, out: Vertices) -> No
 
 
 @subkernel
-def _sample_means(curve: _Curve, delta: float, room: Room, out: Vertices) -> None:
+def _sample_means(curve: _Curve, delta: float, room: _Room, out: Vertices) -> None:
     """Vertices that are each the mean of a stretch of length δ, so that noise averages out."""
     (points, first, closed, length, anchor), (arc, integrals, ends, segments, _) = curve, room
     count, origin = len(out.points) - closed, points[0]
@@ -165,52 +175,31 @@ def _sample_means(curve: _Curve, delta: float, room: Room, out: Vertices) -> Non
 
 
 @subkernel
-def _part(vertices: Vertices, low: int, high: int) -> Vertices:
-    points, segments, directions, turnings = vertices
-    return Vertices(points[low:high], segments[low:high], directions[low:high], turnings[low:high])
-
-
-@subkernel
-def _sample_curves(
-    points: Complexes,
-    bounds: Integers,
-    closed: Booleans,
-    deltas: Floats,
-    offsets: Integers,
-    room: Room,
-    vertices: Vertices,
-) -> None:
-    for c in range(len(closed)):
-        curve = _measure(points[bounds[0, c] : bounds[1, c]], bounds[0, c], closed[c], room)
-        for scale in range(len(deltas)):
-            row = scale * len(closed) + c
-            out = _part(vertices, offsets[row], offsets[row + 1])
-            if len(out.points) and len(deltas) > 1:
-                _sample_means(curve, deltas[scale, c], room, out)
-            elif len(out.points):
-                _sample_points(curve, deltas[scale, c], room, out)
+def _sample_curve(batch: _Batch, c: int, room: _Room, vertices: Vertices) -> None:
+    (points, segments, directions, turnings), first = vertices, batch.starts[c]
+    curve = _measure(batch.points[first : batch.stops[c]], first, batch.closed[c], room)
+    for scale in range(len(batch.deltas)):
+        row = scale * len(batch.closed) + c
+        own = slice(batch.offsets[row], batch.offsets[row + 1])
+        out = Vertices(points[own], segments[own], directions[own], turnings[own])
+        if len(out.points) and len(batch.deltas) > 1:
+            _sample_means(curve, batch.deltas[scale, c], room, out)
+        elif len(out.points):
+            _sample_points(curve, batch.deltas[scale, c], room, out)
 
 
 @kernel
-def sample_curves(
-    points: Complexes,
-    bounds: Integers,
-    closed: Booleans,
-    deltas: Floats,
-    offsets: Integers,
-    room: Room,
-    vertices: Vertices,
-) -> None:
-    """Fill in the vertices of each curve at each row of `deltas`. With several rows, they are means."""
-    _sample_curves(points, bounds, closed, deltas, offsets, room, vertices)
-    (points, _, directions, turnings), averaged = vertices, len(deltas) > 1
+def _sample_batch(batch: _Batch, room: _Room, vertices: Vertices) -> None:
+    (points, _, directions, turnings), averaged = vertices, len(batch.deltas) > 1
+    for c in range(len(batch.closed)):
+        _sample_curve(batch, c, room, vertices)
     for k in range(0 if averaged else len(points)):
         turnings[k] = _arctangent(min(turnings[k], 2 - turnings[k]), 1 - turnings[k])
     for k in range(len(points) - 1):
         chord = points[k + 1] - points[k]
         directions[k] = _arctangent(chord.imag, chord.real)
-    for row in range(deltas.size):
-        first, last = offsets[row], offsets[row + 1] - 1
+    for row in range(batch.deltas.size):
+        first, last = batch.offsets[row], batch.offsets[row + 1] - 1
         if first > last:
             continue
         directions[last], previous, winding = directions[first], directions[first], 0
@@ -222,4 +211,18 @@ def sample_curves(
             directions[unsigned(k)], previous = direction + 2 * math.pi * winding, direction
             if averaged:
                 turnings[unsigned(k)] = abs(change + 2 * math.pi * turn)
-        turnings[first] = turnings[last] = turnings[last] if closed[row % len(closed)] else np.inf
+        closed = batch.closed[row % len(batch.closed)]
+        turnings[first] = turnings[last] = turnings[last] if closed else np.inf
+
+
+def sample_curves(curves: Curves, chosen: Integers, deltas: Floats, sizes: Integers) -> Vertices:
+    """So many vertices of each chosen curve, for each row of `deltas`. Several rows give means."""
+    starts, stops = curves.offsets[chosen], curves.offsets[chosen + 1]
+    offsets = offsets_of(sizes.ravel())
+    batch = _Batch(as_complex(curves.points), starts, stops, curves.closed[chosen], deltas, offsets)
+    longest, fine = (stops - starts).max(initial=0), OFFSETS * sizes.max(initial=0) + 2 * MARGIN
+    kinds = np.complex128, np.int64, np.float64
+    room = _Room(np.empty(longest), np.empty(longest, complex), *(np.empty(fine, k) for k in kinds))
+    vertices = Vertices(*(np.empty(offsets[-1], kind) for kind in (*kinds, np.float64)))
+    _sample_batch(batch, room, vertices)
+    return vertices

@@ -1,15 +1,16 @@
 """Curves sampled every δ of arc length, with the direction and turning at each sample (Section 4)."""
 
+import itertools
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from .._compute.arrays import Array, Booleans, Complexes, Floats, Integers, as_complex, offsets_of
+from .._compute.arrays import Array, Booleans, Complexes, Floats, Integers, offsets_of
 from .._compute.checks import positive
 from .._compute.threads import count_workers, curve_chunks, map_chunks
 from ..results.curves import Curves, as_curves, measure
-from .resampling import MARGIN, OFFSETS, Room, Vertices, sample_curves
+from .resampling import sample_curves
 from .tracks import default_delta, split_at_jumps
 
 IMAGE_DELTA = 2.0  # Shannon's rate, in pixels
@@ -104,33 +105,18 @@ def prepare_sampling(
     return Sampling(given, curves, origins, lengths, delta, max_step)
 
 
-def _sample_batch(
-    sampling: Sampling, curves: Integers, fewest: int, scales: int
-) -> Iterator[Samples]:
+def _sample(sampling: Sampling, curves: Integers, fewest: int, scales: int) -> Iterator[Samples]:
     deltas = np.outer(2.0 ** np.arange(scales), sampling.deltas(curves))
-    closed, bounds = sampling.curves.closed[curves], sampling.curves.offsets[[curves, curves + 1],]
+    closed = sampling.curves.closed[curves]
     counts = _whole_samples(sampling.lengths[curves], deltas)
     counts -= (scales > 1) & ~closed  # means leave out half a sample at each end
     sizes = (counts + 1) * (counts >= fewest)
-    offsets, longest = offsets_of(sizes.ravel()), np.diff(bounds, axis=0).max(initial=0)
-    fine = OFFSETS * sizes.max(initial=0) + 2 * MARGIN
-    room = Room(
-        *map(np.empty, [longest] * 2 + [fine] * 3, (float, complex, complex, np.int64, float))
-    )
-    vertices = Vertices(
-        *(np.empty(offsets[-1], kind) for kind in (complex, np.int64, float, float))
-    )
-    sample_curves(
-        as_complex(sampling.curves.points), bounds, closed, deltas, offsets, room, vertices
-    )
-    del room
-    for scale in range(scales):
-        kept, (low, high) = (
-            np.flatnonzero(sizes[scale]),
-            offsets[[scale * len(curves), (scale + 1) * len(curves)]],
-        )
+    vertices = sample_curves(sampling.curves, curves, deltas, sizes)
+    for scale, (low, high) in enumerate(itertools.pairwise(offsets_of(sizes.sum(axis=1)))):
+        kept = np.flatnonzero(sizes[scale])
         own = curves[kept], closed[kept], deltas[scale, kept], offsets_of(sizes[scale, kept])
-        yield Samples(scale, *own, *(each[low:high] for each in vertices))
+        parts: list[Array] = [each[low:high] for each in vertices]
+        yield Samples(scale, *own, *parts)
 
 
 def map_samples(
@@ -154,7 +140,7 @@ def map_samples(
     sampling.curves.closed  # noqa: B018, cached here rather than by each thread
 
     def sample_batch(start: int, stop: int) -> list[Found]:
-        return list(map(function, _sample_batch(sampling, chosen[start:stop], fewest, scales)))
+        return list(map(function, _sample(sampling, chosen[start:stop], fewest, scales)))
 
     batches = map_chunks(sample_batch, curve_chunks(offsets_of(counts), workers), workers)
     return [found for batch in batches for found in batch]

@@ -44,18 +44,19 @@ def _running_medians(values: Floats, medians: Floats) -> None:
         medians[k] = median
 
 
-def _quantile(values: Floats, share: float) -> float:
+def _median(values: Floats) -> float:
     """It reorders the values, and is several times as fast as NumPy's."""
-    rank = math.ceil(share * (len(values) - 1))
-    values.partition(rank)
-    return float(values[rank])
+    middle = len(values) // 2
+    values.partition(middle)
+    return float(values[middle] + values[: len(values) - middle].max()) / 2
 
 
 def _spacing(lengths: Floats) -> float:
     """The length that nearly all steps are under, jumps aside."""
     paces = np.empty(len(lengths))
     _running_medians(np.pad(lengths, NEIGHBOURS // 2, mode="reflect"), paces)
-    usual = _quantile(lengths, 0.9)
+    rank = math.ceil(0.9 * (len(lengths) - 1))
+    usual = float(np.partition(lengths, rank)[rank])
     # A track that mostly rests has few steps that matter: those that make up half of its length.
     fastest = np.sort(paces[paces > usual])[::-1]
     half = np.searchsorted(np.cumsum(fastest), paces.sum() / 2, side="right")
@@ -69,13 +70,13 @@ def _length_over_jitter(steps: Complexes, step: float) -> float:
     So its variance is how much less successive steps agree than steps two apart.
     """
     x, y = steps.real, steps.imag
-    next_, after = (_quantile(x[k:] * x[:-k] + y[k:] * y[:-k], 0.5) for k in (1, 2))
+    next_, after = (_median(x[k:] * x[:-k] + y[k:] * y[:-k]) for k in (1, 2))
     needed = JITTERS * math.sqrt(max(after - next_, 0))
     if step >= needed:
         return 0.0
     path = np.cumsum(steps)
     for count in range(2, MOST_STEPS):
-        if _quantile(abs(path[count:] - path[:-count]), 0.5) >= needed:
+        if _median(np.abs(path[count:] - path[:-count])) >= needed:
             break
     return count * step
 
@@ -88,7 +89,7 @@ def default_delta(curves: Curves) -> float:
     delta = 2 * _spacing(lengths) if count else 1.0
     if count < 4 * MOST_STEPS:
         return delta
-    return max(delta, _length_over_jitter(steps, _quantile(lengths, 0.5)))
+    return max(delta, _length_over_jitter(steps, _median(lengths)))
 
 
 @kernel

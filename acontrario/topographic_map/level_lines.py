@@ -27,15 +27,12 @@ DEFAULT_LEVELS = 50
 MAX_LEVELS = 100_000
 MAX_CROSSINGS = 200_000_000  # about 4 GB of points
 POINTS_PER_CROSSING = 2  # room for the result, which grows in the rare case that it needs more
-REMEDY = "pass a larger step, fewer levels or a smaller image"
 
 
 def _requested_levels(levels: ArrayLike | None, step: float | None, image: CheckedImage) -> Floats:
     """Sorted, in the image's units."""
     if levels is not None and step is not None:
-        raise ValueError(
-            "levels and step were both given: pass one, or neither for about 50 levels"
-        )
+        raise ValueError("levels and step were both given: pass one, or neither for 50 levels")
     if levels is not None:
         values = np.asarray(levels)
         if values.dtype.kind not in "buif" or values.ndim > 1 or not np.isfinite(values).all():
@@ -44,9 +41,7 @@ def _requested_levels(levels: ArrayLike | None, step: float | None, image: Check
             raise ValueError(f"levels has {values.size:,} values, over the limit of {MAX_LEVELS:,}")
         return np.unique(values.astype(np.float64))
     step = positive("step", step)
-    low, high = (
-        image.scale.origin + image.scale.unit * end for end in extremes(image.counts.ravel())
-    )
+    low, high = image.scale.origin + image.scale.unit * np.array(extremes(image.counts.ravel()))
     if not low < high:
         return np.empty(0)
     if not (high - low) / step <= MAX_LEVELS:
@@ -62,10 +57,8 @@ def _robust_range(image: CheckedImage) -> tuple[float, float]:
     ignored = min(max(int(EXTREME_SHARE * image.valid_pixels), 8), image.valid_pixels // 50)
     if ignored:
         values = np.partition(image.counts, image.valid_pixels - 1 - ignored, axis=None)  # NaN last
-        high, lower = (
-            values[image.valid_pixels - 1 - ignored],
-            values[: image.valid_pixels - ignored],
-        )
+        lower = values[: image.valid_pixels - ignored]
+        high = lower[-1]
         lower.partition(ignored)
         if lower[ignored] < high:
             return float(lower[ignored]), float(high)
@@ -109,9 +102,8 @@ def _choose_levels(
     with np.errstate(over="ignore"):
         counts = ((values - origin) / unit).clip(-1e100, 1e100)
     # A level such as 100/255 means the count 100, whatever the rounding of the division.
-    on_count = whole & (
-        abs(counts - np.rint(counts)) < 1e-12 * (1 + abs(counts) + abs(origin / unit))
-    )
+    error = 1e-12 * (1 + abs(counts) + abs(origin / unit))
+    on_count = whole & (abs(counts - np.rint(counts)) < error)
     return values, np.where(on_count, np.rint(counts), counts)
 
 
@@ -119,12 +111,8 @@ def _rim(ranks: Array, has_holes: bool) -> Integers:
     """The valid pixels next to a missing one or to the frame."""
     height, width = ranks.shape
     if not has_holes:
-        index = np.arange(1, width - 1), np.arange(1, height - 1) * width
-        return np.unique(
-            np.concatenate(
-                [index[0] + width, index[0] + index[1][-1], index[1] + 1, index[1] + width - 2]
-            )
-        )
+        columns, rows = np.arange(1, width - 1), np.arange(1, height - 1) * width
+        return np.unique(np.r_[columns + width, columns + rows[-1], rows + 1, rows + width - 2])
     missing = ranks < 0
     near = missing | np.roll(missing, 1, 0) | np.roll(missing, -1, 0)
     return np.flatnonzero((near | np.roll(near, 1, 1) | np.roll(near, -1, 1)) & ~missing)
@@ -135,20 +123,18 @@ def _find_seeds(
 ) -> tuple[Integers, Array, Integers]:
     """Each level's number of crossings, the crossings to start from, and where each level's start."""
     ranks, width = np.empty(framed.shape, np.int32), framed.shape[1]
-    map_chunks(
-        lambda start, stop: rank_pixels(
-            framed[start:stop].ravel(), levels, ranks[start:stop].ravel()
-        ),
-        row_chunks(framed.shape, workers),
-        workers,
-    )
+
+    def rank_rows(start: int, stop: int) -> None:
+        rank_pixels(framed[start:stop].ravel(), levels, ranks[start:stop].ravel())
+
+    map_chunks(rank_rows, row_chunks(framed.shape, workers), workers)
     changes = np.zeros((4, len(levels) + 1), np.int64)
     count_crossings(ranks.ravel(), width, changes)
     crossings = np.cumsum(changes.sum(axis=0))[:-1]
     if crossings.sum() > MAX_CROSSINGS:
         raise ValueError(
             f"the lines of these {len(levels):,} levels would cross {crossings.sum():,} pixel edges, "
-            f"over the limit of {MAX_CROSSINGS:,}: {REMEDY}"
+            f"over the limit of {MAX_CROSSINGS:,}: pass a larger step, fewer levels or a smaller image"
         )
     entrances = list_entrances(ranks.ravel(), width, _rim(ranks, has_holes))
     return crossings, *sort_by_level(ranks.ravel(), width, entrances, len(levels))
@@ -170,9 +156,8 @@ def _trace_levels(
     points, total, lines = np.empty(size, np.complex128), 0, []
 
     def trace_chunk(chunk: int, place: int) -> tuple[Array, Array, Array]:
-        return trace(
-            framed, levels, *chunks[chunk], seeds, starts, rooms[chunk % workers], points[place:]
-        )
+        room = rooms[chunk % workers]
+        return trace(framed, levels, *chunks[chunk], seeds, starts, room, points[place:])
 
     for first in range(0, len(chunks), workers):
         *places, end = total + offsets_of(needs[first : first + workers])
@@ -267,6 +252,5 @@ def level_lines(
     (array([1., 3.]), [[0.25, 1.0], [0.25, 0.0]])
     """
     dtype = np.float32 if getattr(image, "dtype", None) in (np.uint8, np.uint16) else np.float64
-    return level_lines_of(
-        check_image(image, mask, dtype=dtype), levels, step, count_workers(workers)
-    )
+    threads = count_workers(workers)
+    return level_lines_of(check_image(image, mask, dtype=dtype), levels, step, threads)

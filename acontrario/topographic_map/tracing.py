@@ -163,9 +163,8 @@ def _refine(
 
 @subkernel
 def _product(level: _Level, one: int, other: int) -> float:
-    return float(
-        (level.values[unsigned(one)] - level.value) * (level.values[unsigned(other)] - level.value)
-    )
+    values, value = level.values, level.value
+    return float((values[unsigned(one)] - value) * (values[unsigned(other)] - value))
 
 
 @subkernel
@@ -183,9 +182,8 @@ def _walk(level: _Level, seed: int, met: Array, codes: Integers, count: int) -> 
         met[unsigned(dark)] |= heading == UP
         to_left, to_right = integer(on_left >= level.value), integer(on_right < level.value)
         if to_left & to_right:  # a saddle: the bright pixels join if it is at or above the level
-            to_left = integer(
-                _product(level, left_ahead, dark + right) >= _product(level, right_ahead, dark)
-            )
+            bright = _product(level, left_ahead, dark + right)
+            to_left = integer(bright >= _product(level, right_ahead, dark))
             to_right = 1 - to_left
         dark += (forward & to_left - 1) + (right & -to_right)
         turn, straight = to_right - to_left, (to_left | to_right) - 1
@@ -215,16 +213,13 @@ def _place(level: _Level, codes: Integers, batch: _Batch) -> None:
         dark, heading = np.float64(np.int32(codes[k] >> 2)), np.int32(codes[k] & 3)
         share = min(max(batch.shares[k], CLEARANCE), 1 - CLEARANCE) * (1 - (heading & 2))
         y, vertical = np.floor((dark + 0.5) * per_row), np.float64(heading & 1)
-        crossings[k] = complex(
-            dark - y * width - 1 + share * (1 - vertical), y - 1 + share * vertical
-        )
+        x = dark - y * width - 1 + share * (1 - vertical)
+        crossings[k] = complex(x, y - 1 + share * vertical)
     for k in range(len(codes) - 1):
         start, end, at_left, twist = crossings[k], crossings[k + 1], cells[k].real, cells[k].imag
         left, step = np.floor((start.real + end.real) / 2), end - start
-        slopes = (
-            abs(at_left + twist * (start.real - left)),
-            abs(at_left + twist * (end.real - left)),
-        )
+        entering = abs(at_left + twist * (start.real - left))
+        slopes = entering, abs(at_left + twist * (end.real - left))
         cells[k] = complex(*slopes)
         moves = abs(step.real) + abs(step.imag) > SAME_POINT
         # Along a plateau that is on the level, the hyperbolas are the corners of a staircase.
@@ -242,10 +237,8 @@ def _draw(batch: _Batch, start: int, stop: int, points: Complexes, count: int) -
     for index in range(start, stop - 1):
         k, following = unsigned(index), unsigned(index + 1)
         if batch.steps[k] == BENDS:
-            slopes = batch.cells[k]
-            count = _refine(
-                crossings[k], crossings[following], slopes.real, slopes.imag, points, count
-            )
+            ends, slopes = (crossings[k], crossings[following]), batch.cells[k]
+            count = _refine(ends[0], ends[1], slopes.real, slopes.imag, points, count)
         points[unsigned(count)] = crossings[following]
         count += batch.steps[k] > 0
     closed = batch.codes[start] == batch.codes[stop - 1]

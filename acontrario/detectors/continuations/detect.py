@@ -160,15 +160,13 @@ def _find_breakings(
     """
     scales, at_one = len(tests), settings._replace(epsilon=1.0)
     test = new_gap_test(settings, sum(each["samples"] for each in tests), max(settings.epsilon, 1))
-    groups = [range(scale if scale > 1 else 0, scale + 1) for scale in range(scales > 1, scales)]
+    groups = [range(min(scales, 2)), *([scale] for scale in range(2, scales))]
 
     def find(samples: Samples) -> tuple[Array, ...]:
-        precisions, subcurves = (
-            list_precisions(sampling, samples, settings),
-            tests[samples.scale]["subcurves"],
-        )
+        precisions = list_precisions(sampling, samples, settings)
         rows, runs = find_breakings(sampling.curves, samples, precisions, test), np.empty(0, RUN)
         if rule and (samples.scale or scales == 1):
+            subcurves = tests[samples.scale]["subcurves"]
             runs = maximal_continuations(samples, precisions, rows, at_one, subcurves)
         evidence = clearing.list_evidence(samples, rows, runs, rule) if rule else ()
         rows["curve"] = samples.curves[rows["curve"]]
@@ -236,24 +234,25 @@ def breakings(
         As for `good_continuations`.
     scales
         How many sample lengths to try, each twice the last: a blurred or noisy corner needs a long
-        one. The default is 5 on a track. In an image it is 4, from δ = 1.5 px, or more in a large
+        one. The default is 5 on a track. In an image it is 4, from δ = 2 px, or more in a large
         one. But it is 1 if `delta` is given or nothing is merged.
     exponent
         "corrected", the default, is 2l - 2, since two of the angles define the range. "published"
         is the paper's 2l, which gives dozens of false corners in noise.
     clear
         Apply Section 6.2: keep a breaking only near a good continuation or another breaking, and
-        drop the terminators that point into a good continuation.
+        drop the terminators that point into a good continuation. Where several levels must report
+        a corner, they are its support, and only the terminators inside a stroke are dropped.
     drop_isolated
         Drop those with no other within δ/2, as in Figure 15. A single curve has only isolated ones.
     merge
         Report each corner once, where its sides meet, which is the default. With False, every sample
         of every curve reports its own, on the curve.
     min_levels
-        How many levels must report a merged corner, where a very meaningful one counts twice. For
-        level lines, the default is a tenth of the levels given, or as many as span 12 steps of the
-        image if that is more. It is 1 for a single level, and for other curves, which each count as a
-        level. With 1 there are more corners, and fainter ones, but they are less steady.
+        How many levels must report a merged corner. A very meaningful one counts twice, and the end
+        of a stroke about half. For level lines, the default is 8% of the levels given, or as many as
+        span 12 steps of the image if that is more. It is 1 for a single level, and for other curves,
+        which each count as a level. With 1, fainter corners are found too, but are less steady.
     published
         Take the paper's settings as defaults, with its clearing, one δ and no merging.
 

@@ -147,9 +147,8 @@ def _flow(points: Complexes, closed: bool, shortest: float, time_step: float, ro
         for k in range(0 if closed else 1, count - 1):
             ahead = points[k + 1] - points[k]
             after = max(math.sqrt(ahead.real**2 + ahead.imag**2), shortest)
-            points[k] += (ahead * (1 / after) - behind * (1 / before)) * (
-                2 * time_step / (before + after)
-            )
+            bend = ahead * (1 / after) - behind * (1 / before)
+            points[k] += bend * (2 * time_step / (before + after))
             behind, before = ahead, after
         if closed:
             points[count - 1] = points[0]
@@ -194,9 +193,8 @@ def curvature_motion(curve: ArrayLike, *, time: float, spacing: float | None = N
         needed = time / (0.45 * np.float64(spacing) ** 2)  # the explicit scheme is stable up to 0.5
     _check_effort(cuts.sum(), needed, time)
     counts, rounds = cuts.astype(np.int64), max(math.ceil(needed), 1)
-    inner = np.repeat(points[:-1], counts) + ranges(0 * counts, counts) * np.repeat(
-        steps / cuts, counts
-    )
+    shifts = ranges(0 * counts, counts) * np.repeat(steps / cuts, counts)
+    inner = np.repeat(points[:-1], counts) + shifts
     points, closed = np.append(inner, points[-1]), bool(points[0] == points[-1])
     for done in range(0, rounds, 50):
         if len(points):
@@ -217,12 +215,8 @@ def _move_level_lines(u: Floats, moved: Floats, time_step: float, start: int, st
             c = row[x + 1]
             west, east = _known(row[x], c), _known(row[x + 2], c)
             north, south = _known(above[x + 1], c), _known(below[x + 1], c)
-            ux, uy, uxx, uyy = (
-                (east - west) / 2,
-                (south - north) / 2,
-                east - 2 * c + west,
-                south - 2 * c + north,
-            )
+            ux, uy = (east - west) / 2, (south - north) / 2
+            uxx, uyy = east - 2 * c + west, south - 2 * c + north
             uxy = _known(below[x + 2] - below[x] - above[x + 2] + above[x], 0.0) / 4
             # Where the gradient vanishes, this tends to half the Laplacian.
             along = uxx * (uy * uy + 1e-9) - 2 * uxy * ux * uy + uyy * (ux * ux + 1e-9)

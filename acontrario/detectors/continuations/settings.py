@@ -58,10 +58,8 @@ def resolve(asked: Settings, given: Curves, workers: int) -> tuple[Settings, Sam
     if exponent is None:
         exponent = "published" if published else "corrected"
     epsilon, max_angle = positive("epsilon", epsilon), _check_angle("max_angle", max_angle)
-    exponent, lengths = (
-        one_of("exponent", exponent, FIXED_ANGLES),
-        (sampling.delta, sampling.max_step),
-    )
+    exponent = one_of("exponent", exponent, FIXED_ANGLES)
+    lengths = sampling.delta, sampling.max_step
     return Settings(epsilon, *lengths, max_angle, precision, exponent, bool(published)), sampling
 
 

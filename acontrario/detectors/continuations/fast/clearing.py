@@ -56,18 +56,16 @@ def _touches(
 
 
 @subkernel
-def _goes_on(
-    row: Array, continuations: Grid, tangents: Complexes, rule: Rule, found: Array
-) -> bool:
+def _goes_on(row: Array, grid: Grid, tangents: Complexes, voted: bool, found: Array) -> bool:
     """Whether a breaking points into a continuation or, if voted, along both sides of a stroke."""
     outward, up, down = cmath.rect(1.0, row["direction"]), False, False
     ahead = row["tip"] + outward * (AHEAD * row["delta"])
-    count = find_near(continuations, ahead, AROUND * row["delta"], found)
+    count = find_near(grid, ahead, AROUND * row["delta"], found if voted else found[:1])
     for k in found[:count]:
         tangent = tangents[k] * outward.conjugate()
         if tangent.real**2 > ALONG**2 * (tangent.real**2 + tangent.imag**2):
             up, down = up | (tangent.real > 0), down | (tangent.real < 0)
-    return up & down if rule.voted else count > 0
+    return up & down if voted else count > 0
 
 
 @kernel
@@ -81,22 +79,15 @@ def _clear(
     tangents: Complexes,
     rule: Rule,
 ) -> Booleans:
-    stays, found = (
-        np.empty(len(rows), np.bool_),
-        np.empty(len(pieces) + len(tangents) + 1, np.int32),
-    )
+    stays, (continuations, breakings) = np.empty(len(rows), np.bool_), grids
+    found = np.empty(len(pieces) + len(tangents) + 1, np.int32)
     for index in order:
-        row, own, (continuations, breakings) = (
-            rows[index],
-            (in_grid[index], in_grid[index + 1]),
-            grids,
-        )
+        row, own = rows[index], (in_grid[index], in_grid[index + 1])
         piece, delta = pieces[offsets[index] : offsets[index + 1]], row["delta"]
-        kept = rule.voted or _touches(
-            continuations, piece, CLOSE_TO_CONTINUATION * delta, (0, 0), found
-        )
+        close = CLOSE_TO_CONTINUATION * delta
+        kept = rule.voted or _touches(continuations, piece, close, (0, 0), found)
         if row["is_terminator"] or (rule.of_image and abs(row["turn"]) > U_TURN):
-            stays[index] = kept and not _goes_on(row, continuations, tangents, rule, found)
+            stays[index] = kept and not _goes_on(row, continuations, tangents, rule.voted, found)
         else:
             stays[index] = kept or _touches(breakings, piece, CLOSE_TO_BREAKING * delta, own, found)
     return stays
@@ -111,9 +102,8 @@ def clear(
     evidence, in_grid = pieces[np.repeat(meaningful, counts)], offsets_of(counts * meaningful)
     grids = new_grid(vertices, AROUND * delta), new_grid(evidence, CLOSE_TO_BREAKING * delta)
     order = np.argsort(rows["tip"].imag)  # neighbours in turn, so that the grids stay in the cache
-    return rows.compress(
-        _clear(rows, order, pieces, offsets_of(counts), in_grid, grids, tangents, rule)
-    )
+    stays = _clear(rows, order, pieces, offsets_of(counts), in_grid, grids, tangents, rule)
+    return rows.compress(stays)
 
 
 def drop_isolated(rows: Array) -> Array:

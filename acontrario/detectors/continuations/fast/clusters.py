@@ -69,9 +69,8 @@ def _squared_distances(members: _Members, k: int, centre: complex) -> tuple[floa
 def _belongs(members: _Members, k: int, cluster: _Cluster) -> bool:
     """Whether a breaking is near a centre, and points at it. The end of the next stripe does not."""
     across, along = _squared_distances(members, k, cluster.centre)
-    return (across + along <= cluster.radius**2) & (
-        across <= cluster.slack**2 + ALONG_BISECTOR * along
-    )
+    points_at_it = across <= cluster.slack**2 + ALONG_BISECTOR * along
+    return points_at_it & (across + along <= cluster.radius**2)
 
 
 @subkernel
@@ -86,9 +85,8 @@ def _list_free(
     """Keep the breakings found that no cluster has taken, and that are not from another passage."""
     kept = 0
     for k in found[:count]:
-        apart = not _is_within(
-            along[k] - along[best], PASSAGE * max(rows[k]["delta"], rows[best]["delta"])
-        )
+        reach = PASSAGE * max(rows[k]["delta"], rows[best]["delta"])
+        apart = not _is_within(along[k] - along[best], reach)
         found[kept] = k
         kept += not (taken[k] or (apart and rows[k]["curve"] == rows[best]["curve"]))
     return kept
@@ -131,10 +129,8 @@ def _grown(members: _Members, near: Array, cluster: _Cluster) -> _Cluster:
     for _ in range(GROWTHS):
         inside = _count_levels(members, near, cluster, 0)
         # The first ring may be the gap between the fans of a crossing, so the second is tried too.
-        first, second = (
-            _count_levels(members, near, cluster, 1),
-            _count_levels(members, near, cluster, 2),
-        )
+        first = _count_levels(members, near, cluster, 1)
+        second = _count_levels(members, near, cluster, 2)
         if max(first - inside, (second - inside) / 2) < NEW_LEVELS:
             break
         cluster = _centred(members, near, _resized(cluster, GROWTH * cluster.radius))
@@ -185,9 +181,8 @@ def _merge(
         fan = 1.0 if best["width"] else 1 / max(math.cos(best["turn"] / 2), 1 / WIDEST_FAN)
         count = find_near(grids[0], best["corner"], 2 * WIDEST_FAN * delta, found)
         near = found[: _list_free(rows, along, index, taken, found, count)]
-        cluster = _centred(
-            members, near, _Cluster(best["corner"], fan * delta, delta + best["width"] / 2)
-        )
+        cluster = _Cluster(best["corner"], fan * delta, delta + best["width"] / 2)
+        cluster = _centred(members, near, cluster)
         last = _deciding_vote(members, near, cluster.centre, delta, needed) if needed > 1 else index
         log_nfas[index] = rows[max(last, index)]["log_nfa"] if last >= 0 else np.inf
         meaningful = log_nfas[index] <= 0

@@ -56,9 +56,7 @@ def new_gap_test(settings: Settings, tests: int, epsilon: float) -> GapTest:
 def _vertex_at(vertices: Complexes, index: int) -> complex:
     """A vertex of one curve. On a loop, the index may be up to one turn out of range."""
     count = len(vertices) - 1
-    return vertices[
-        unsigned(index + count if index < 0 else index - count if index > count else index)
-    ]
+    return vertices[unsigned(index + count * (index < 0) - count * (index > count))]
 
 
 @subkernel
@@ -67,19 +65,14 @@ def _widen(
 ) -> tuple[float, int, int]:
     """Try each l around sample i. Returns the best log NFA, its l, and the first l with NFA <= 1."""
     count = len(directions) - 1
-    turn = directions[count] - directions[0]  # only a loop reaches past its ends
+    turn = directions[count] - directions[0]
     alpha_1 = alpha_2 = np.inf
     beta_1 = beta_2 = -np.inf
     best, best_l, size = np.inf, 0, 0
     for l in range(1, reach + 1):  # noqa: E741, the paper's name
-        before = (
-            directions[unsigned(i - l)] if i >= l else directions[unsigned(i - l + count)] - turn
-        )
-        after = (
-            directions[unsigned(i + l)]
-            if i + l < count
-            else directions[unsigned(i + l - count)] + turn
-        )
+        # Past the start of a loop, directions differ by its whole turn.
+        before = directions[unsigned(i - l + count * (i < l))] - turn * (i < l)
+        after = directions[unsigned(i + l - count * (i + l >= count))] + turn * (i + l >= count)
         alpha_1, beta_1 = min(alpha_1, before), max(beta_1, before)
         alpha_2, beta_2 = min(alpha_2, after), max(beta_2, after)
         gap = max(alpha_2 - beta_1, alpha_1 - beta_2)
@@ -89,9 +82,8 @@ def _widen(
             break
         if 2 * l + 1 < test.shortest:
             continue
-        log_nfa = test.log_tests + (2 * l - test.fixed_angles) * math.log10(
-            spreads / (spreads + gap)
-        )
+        outside = spreads / (spreads + gap)
+        log_nfa = test.log_tests + (2 * l - test.fixed_angles) * math.log10(outside)
         if log_nfa < best:
             best, best_l = log_nfa, l
         if log_nfa <= 0 and not size:
@@ -162,12 +154,8 @@ def _find_nearest_point(
 def _screen(directions: Floats, far: int, hopeful: Booleans) -> None:
     """Test r >= 1/2 on the nearest few directions, in a loop that vectorizes. Most samples fail."""
     a, b, c = directions, directions[far - 2 :], directions[far - 1 :]
-    d, e, f, out = (
-        directions[far + 1 :],
-        directions[far + 2 :],
-        directions[2 * far :],
-        hopeful[far:],
-    )
+    d, e, f = directions[far + 1 :], directions[far + 2 :], directions[2 * far :]
+    out = hopeful[far:]
     for k in range(len(directions) - 2 * far):
         alpha_1, beta_1 = min(a[k], b[k], c[k]), max(a[k], b[k], c[k])
         alpha_2, beta_2 = min(d[k], e[k], f[k]), max(d[k], e[k], f[k])
