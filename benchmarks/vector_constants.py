@@ -26,7 +26,7 @@ from acontrario.lab import scenes
 from acontrario.vectors import curves
 
 FACTORS = (0.6, 0.8, 1.25, 1.6)
-LEAST_GAIN = 0.02  # a smaller share of the loss is chance
+LEAST_GAIN = 0.04  # a few tips that come or go change the loss by nearly as much
 EXACT_COST = 10
 LOOKS = ((0, 0), (0.7, 2), (1.1, 3), (None, 0))
 SOFT = (2.2, 1)  # which small letters would not survive

@@ -9,7 +9,9 @@ from .._compute.jit import kernel, subkernel
 from .circles import NOWHERE, Circle, crossing, distance, dot, norm, project, tangent, times, unit
 from .sides import Chain, Side, fit, index_at, nearest
 
-HALF_PIXEL = 0.5  # sampling alone can hide a wedge until its sides are this far from its axis
+# The mid-level line of a narrow wedge ends where its sides are this many blurs from its axis, which
+# is the normal law's quartile. Sampling alone can hide it until they are half a pixel away.
+QUARTILE, HALF_PIXEL = 0.674, 0.5
 
 
 @kernel
@@ -107,13 +109,12 @@ def _bluntness(
 ) -> float:
     """By how much the curve cuts a corner, where 1 is the most that blur explains."""
     limits = chain.limits
-    # The outline of a narrow wedge ends where its sides are this far from its axis.
-    half_width = math.hypot(HALF_PIXEL, limits.depth * chain.blur) * (chain.blur > 0)
+    half_width = math.hypot(HALF_PIXEL, QUARTILE * chain.blur) * (chain.blur > 0)
     sine, cosine, spare = math.sin(turn / 2), math.cos(turn / 2), limits.overhang * chain.span
     depth = (half_width + spare * cosine * (chain.blur > 0)) * sine + 2 * chain.scatter
     shorter, longer = min(before.length, after.length), max(before.length, after.length)
-    furthest = min(half_width * sine / cosine + spare, shorter, limits.reach * longer)
-    return max(deepest / depth, overhang / furthest)
+    furthest = half_width * sine / cosine + spare + chain.scatter
+    return max(deepest / depth, overhang / min(furthest, shorter, limits.reach * longer))
 
 
 @kernel

@@ -17,7 +17,7 @@ class Thresholds(NamedTuple):
 
     # Sides
     contour_blur: float = 0.6  # the blur of smooth contours, in pixels,
-    contour_span: float = 2.5  # and their least span, since their detector smooths them
+    contour_span: float = 3.0  # and their least span, since their detector smooths them
     span_per_blur: float = 1.65  # the span is the hypotenuse of a pixel and this many blurs
     scatter: float = 0.15  # how far the points of a true side stray from it, in tolerances
     knot: float = 0.8  # the least length between two places where a side may end
@@ -44,9 +44,8 @@ class Thresholds(NamedTuple):
     stairs_heading: float = 12.0
     least_bend: float = 3.0  # the shorter side times the turn at a blunt corner, in tolerances
     clear_turn: float = 0.44  # the least turn at a corner that has a curved side
-    depth: float = 0.5  # how far blur takes a tip from its sides, in blurs
-    overhang: float = 0.4  # how much further out than that explains a vertex may stand,
-    reach: float = 0.25  # and by what share of its longer side in all
+    overhang: float = 0.25  # how much further out than blur explains a vertex may stand,
+    reach: float = 0.33  # and by what share of its longer side in all
     doubt: float = 0.3  # a sharp tip that passes these by this share is no longer restored at all
     # Arcs and pieces
     fillet: float = 1.2  # how far a fillet may be from its points, in scatters
