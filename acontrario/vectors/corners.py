@@ -133,13 +133,14 @@ def vertex_of(
         if not chain.is_sharp[cut]:  # the cut may be a little off
             apex = points[nearest(points, vertex, before.last, after.first)]
         arriving, leaving = tangent(one, vertex, inward), tangent(other, vertex, outward)
+        # The curve passes inside a vertex, but for its scatter. If neither pair agrees, it is the vertex.
+        if dot(apex - vertex, unit(arriving - leaving)) > attempt * chain.scatter:
+            vertex = apex if attempt == 2 else NOWHERE
         turn, overhang = np.arccos(dot(arriving, leaving)), norm(vertex - apex)
-        # The vertex lies ahead of both sides, and the curve passes inside it but for its scatter.
-        if (
+        is_ahead = (
             min(dot(vertex - left, arriving), dot(right - vertex, leaving)) > -1e-6 * chain.span
-            and dot(apex - vertex, unit(arriving - leaving)) <= attempt * chain.scatter
-            and _can_show(chain, before, after, cut, turn, overhang)
-        ):
+        )
+        if is_ahead and _can_show(chain, before, after, cut, turn, overhang):
             # A tip that is much blunter was drawn so. One that is in doubt is restored in part.
             deepest = _deepest(points, before.last, after.first, one, other)
             excess = _bluntness(chain, before, after, turn, deepest, overhang) - 1

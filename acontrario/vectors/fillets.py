@@ -21,7 +21,8 @@ def _errors(
         else:
             error = distance(arc.circle, point)
             errors += weight * error
-        total, squares = total + weight, squares + weight * error**2
+        total += weight  # long sides must not hide a corner in the mean
+        squares += weight * error**2 if abs(error) < chain.tolerance + chain.scatter else np.inf
     return errors / total, squares / total
 
 
