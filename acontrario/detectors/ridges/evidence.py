@@ -29,8 +29,8 @@ class Model(NamedTuple):
     lowest_z: float = -0.5  # a step that misses the line loses no more than at this z
     free_tilt: float = 1.5  # the difference between the sides that is put down to noise, in spreads
     tilt_cost: float = 1.5  # for each spread beyond that, until only the nearer side counts
-    turn_cost: float = 1.2  # for each direction turned
-    zoom_cost: float = 2.5  # for a change of level
+    turn_cost: float = 1.0  # for each direction turned
+    zoom_cost: float = 3.5  # for a change of level
     branch_cost: float = 4.0  # for leaving a line: about one step in two, in any direction
 
 

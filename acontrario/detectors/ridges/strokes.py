@@ -146,9 +146,8 @@ def _read_crests(
     points["imbalance"] = np.nan_to_num((right - left) / (2 * abs(contrasts) + 1e-9)).clip(-1, 1)
     before, after = neighbours(offsets, 1)
     changes = np.array([each[after] - each[before] for each in profiles])
-    points["sway"] = np.fmax(
-        np.maximum(changes.min(axis=0), -changes.max(axis=0)) - GAP_NOISE * noise, 0
-    )
+    allowance = GAP_NOISE * noise / sigma_of(np.maximum(points["level"] - FINER, 0))
+    points["sway"] = np.fmax(np.maximum(changes.min(axis=0), -changes.max(axis=0)) - allowance, 0)
     return crests, contrasts
 
 
