@@ -17,17 +17,17 @@ def page_pixel(result: Any) -> float:
     return 1.0 if result.image_shape is not None else max(view_of(result)[2:]) / PAGE_SIZE
 
 
-def _check_image(export: Export) -> None:
+def _checked_result(export: Export) -> Any:
     if export.image is not None and np.shape(export.image)[:2] != export.result.image_shape:
         raise ValueError(
             f"image has shape {np.shape(export.image)}, "
             f"but the result is from one of shape {export.result.image_shape}"
         )
+    return export.result
 
 
 def write_png(export: Export, file: BinaryIO) -> None:
-    _check_image(export)
-    result: Any = export.result
+    result = _checked_result(export)
     picture = render([Layer(result)], view_of(result), 1 / page_pixel(result), export.image)
     picture.save(file, "PNG", compress_level=1)
 
@@ -38,8 +38,7 @@ def write_pdf(export: Export, file: BinaryIO) -> None:
 
     from .plot import draw
 
-    _check_image(export)
-    result: Any = export.result
+    result = _checked_result(export)
     left, top, width, height = view_of(result)
     inches = PAGE_INCHES / max(width, height)
     # The user's own settings are set aside. Full compression would take most of the time, and

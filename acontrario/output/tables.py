@@ -15,8 +15,8 @@ from ..results.result import Presentable
 
 # The columns that the detectors give. Files name these in the singular, and a user's as they are.
 OF_CURVES = (*Curves.OPTIONAL_COLUMNS, "nodes")
-OF_BREAKINGS = ("angles", "turns", "directions", "sizes", "sources", "levels")
-OF_BREAKINGS += ("shapes", "fronts", "indices")
+OF_BREAKINGS = ["angles", "turns", "directions", "sizes", "sources", "levels", "shapes"]
+OF_BREAKINGS += ["fronts", "indices"]
 OF_POINTS = ("widths",)
 IRREGULAR = {"indices": "index"}
 
@@ -64,10 +64,8 @@ class Table(NamedTuple):
             return
         kept = list(values)
         for first, *holes in with_holes(self.curves):
-            yield (
-                [first, *holes],
-                kept[first] | ({"hole-values": [kept[k] for k in holes]} if holes else {}),
-            )
+            more = {"hole-values": [kept[hole] for hole in holes]} if holes else {}
+            yield [first, *holes], kept[first] | more
 
 
 def _holders(objects: Curves) -> Integers:
