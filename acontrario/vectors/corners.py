@@ -133,10 +133,21 @@ def vertex_of(
         if not chain.is_sharp[cut]:  # the cut may be a little off
             apex = points[nearest(points, vertex, before.last, after.first)]
         arriving, leaving = tangent(one, vertex, inward), tangent(other, vertex, outward)
+        turn, behind = (
+            np.arccos(dot(arriving, leaving)),
+            dot(apex - vertex, unit(arriving - leaving)),
+        )
+        if (
+            chain.is_stairs
+        ):  # a few steps can bend a side either way, so the pixels have the last word
+            turn = min(turn, np.arccos(dot(inward, outward)))
+            left_turn = math.copysign(1.0, dot(1j * arriving, leaving))
+            for direction in (arriving, leaving):
+                behind = max(behind, left_turn * dot(vertex - apex, 1j * direction) - chain.scatter)
         # The curve passes inside a vertex, but for its scatter. If neither pair agrees, it is the vertex.
-        if dot(apex - vertex, unit(arriving - leaving)) > attempt * chain.scatter:
+        if behind > attempt * chain.scatter:
             vertex = apex if attempt == 2 else NOWHERE
-        turn, overhang = np.arccos(dot(arriving, leaving)), norm(vertex - apex)
+        overhang = norm(vertex - apex)
         is_ahead = (
             min(dot(vertex - left, arriving), dot(right - vertex, leaving)) > -1e-6 * chain.span
         )

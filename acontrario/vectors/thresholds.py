@@ -9,8 +9,9 @@ BLUR, STAIRS_BLUR = 0.8, 6**-0.5
 
 
 class Thresholds(NamedTuple):
-    """Each was moved in turn to where drawn shapes came out best, by `benchmarks/vector_constants.py`.
+    """Each was moved in turn, on drawn shapes, until `benchmarks/vector_constants.py` found no clear gain.
 
+    Where its loss is flat, the value is one with which the polygons of the tests come out exactly.
     Kernels take them as an argument, so that the script can try others without compiling again.
     Angles are in radians, and lengths in spans unless they say otherwise.
     """
