@@ -1,13 +1,14 @@
 """The public function for the primal sketch."""
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..._compute.arrays import Booleans, Floats, as_complex
 from ..._compute.checks import positive
-from ..._compute.threads import count_workers
+from ..._compute.threads import count_workers, map_chunks
 from ...geometry.matching import mean_by_curve
 from ...geometry.polygons import moments
 from ...geometry.zooming import zoomed
@@ -32,8 +33,10 @@ THIN_SHARE, THIN_PIXELS = 1 / 40, 16
 LONG = 8  # widths: a line of over half that size must be so long
 ROUND = 0.6  # the least 4π area / perimeter² of a spot: an equilateral triangle has π / √27
 
+Pyramids = list[list[Octave]]
 
-def _steps(edges: Curves, pyramids: list[list[Octave]]) -> Floats:
+
+def _steps(edges: Curves, pyramids: Pyramids) -> Floats:
     """The rise to the left of each edge, across it and to its right, in the counts of its own plane."""
     steps, bare = np.zeros((len(edges), 3)), edges._replace(arcs=None)
     for channel, pyramid in enumerate(pyramids):
@@ -45,14 +48,13 @@ def _steps(edges: Curves, pyramids: list[list[Octave]]) -> Floats:
     return steps
 
 
-def _is_thin(lines: Curves, thin: float) -> Booleans:
-    widths = mean_by_curve(lines, lines.widths)
-    return (widths <= thin / 2) | ((widths <= thin) & (lines.lengths >= LONG * widths))
+def _thin(checked: CheckedImage) -> float:
+    return max(THIN_SHARE * math.hypot(*checked.shape), THIN_PIXELS)
 
 
-def _is_spot(outlines: Curves, thin: float) -> Booleans:
-    lengths = outlines.lengths
-    return (4 * math.pi * outlines.areas >= ROUND * lengths**2) & (lengths <= math.pi * thin)
+def _is_spot(outlines: Curves, checked: CheckedImage) -> Booleans:
+    is_round = 4 * math.pi * outlines.areas >= ROUND * outlines.lengths**2
+    return is_round & (outlines.lengths <= math.pi * _thin(checked))
 
 
 def _as_spots(loops: Curves, checked: CheckedImage) -> Objects:
@@ -73,6 +75,27 @@ def _as_spots(loops: Curves, checked: CheckedImage) -> Objects:
         log_nfa=loops.log_nfa,
         contrasts=loops.contrasts,
     )
+
+
+def _find_edges(pyramids: Pyramids, checked: CheckedImage, epsilon: float, workers: int) -> Curves:
+    edges = contours_in_pyramids(pyramids, checked, epsilon, workers)
+    steps = checked.scale.unit * _steps(edges, pyramids)
+    return masking.edges_without_halos(edges.with_columns(contrasts=abs(steps[:, 1])), steps)
+
+
+def _find_lines(pyramids: Pyramids, checked: CheckedImage, epsilon: float, workers: int) -> Curves:
+    thin = _thin(checked)
+    lines = ridges_in_pyramids(pyramids, checked, None, epsilon, workers, widest=thin)
+    widths = mean_by_curve(lines, lines.widths)
+    return lines[(widths <= thin / 2) | ((widths <= thin) & (lines.lengths >= LONG * widths))]
+
+
+def _find_spots(pyramids: Pyramids, checked: CheckedImage, epsilon: float, workers: int) -> Objects:
+    spots = find_objects(
+        checked, pyramids[0], epsilon=epsilon, largest=_thin(checked), workers=workers
+    )
+    spots = spots[_is_spot(spots, checked) & ~spots.is_cut & ~spots.is_hole]
+    return spots.with_columns(contrasts=2 * abs(spots.mean_intensities - spots.levels))
 
 
 def primal_sketch(
@@ -97,7 +120,8 @@ def primal_sketch(
     mask
         True where the pixel is valid.
     workers
-        Threads to use, by default all cores. The result does not depend on it.
+        Threads for the lines, by default all cores. If there are several, half as many more find
+        the edges and spots meanwhile. The result does not depend on it.
 
     Returns
     -------
@@ -119,19 +143,17 @@ def primal_sketch(
     epsilon, workers = positive("epsilon", epsilon), count_workers(workers)
     checked = check_image(image, mask, color=True, dtype=None)
     pyramids, share = build_channels(checked, workers), epsilon / len(Sketch.LAYERS)
-    grey, thin = pyramids[0], max(THIN_SHARE * math.hypot(*checked.shape), THIN_PIXELS)
-    checked = checked._replace(counts=grey[0].plane)
+    checked = checked._replace(counts=pyramids[0][0].plane)
 
-    edges = contours_in_pyramids(pyramids, checked, share, workers)
-    lines = ridges_in_pyramids(pyramids, checked, None, share, workers, widest=thin)
-    spots = find_objects(checked, grey, epsilon=share, largest=thin, workers=workers)
+    def find(index: int, _: int) -> Any:
+        finder = (_find_lines, _find_edges, _find_spots)[index]
+        return finder(pyramids, checked, share, max(workers // 2, 1) if index else workers)
 
-    steps = checked.scale.unit * _steps(edges, pyramids)
-    edges = masking.edges_without_halos(edges.with_columns(contrasts=abs(steps[:, 1])), steps)
-    lines = masking.lines_once(masking.lines_without_halos(lines[_is_thin(lines, thin)], edges))
-    spots = spots[_is_spot(spots, thin) & ~spots.is_cut & ~spots.is_hole]
-    spots = spots.with_columns(contrasts=2 * abs(spots.mean_intensities - spots.levels))
-    loops = masking.edges_off_spots(edges[_is_spot(edges, thin) & (edges.channels > 0)], spots)
+    # Each detector has serial steps, which the others fill. Lines take the longest, so they may use
+    # every core once the other two are done.
+    lines, edges, spots = map_chunks(find, [(0, 1), (1, 2), (2, 3)], min(workers, 2))
+    lines = masking.lines_once(masking.lines_without_halos(lines, edges))
+    loops = masking.edges_off_spots(edges[_is_spot(edges, checked) & (edges.channels > 0)], spots)
     spots = masking.spots_off_lines(concatenate([spots, _as_spots(loops, checked)]), lines)
     edges = masking.edges_off_spots(masking.edges_without_sides(edges, lines), spots)
     return Sketch(edges, lines, spots, find_junctions(edges, lines, share), {"epsilon": epsilon})
