@@ -67,7 +67,7 @@ def has_no_line(image: Any) -> bool:
 
 def line_scores(folder: Path) -> Scores:
     real = {name: ridges.load(folder, name)[::2] for name in ridges.TOLERANCES}
-    real["print"] = ridges.pages((14, 20, 32))
+    real["print"] = ridges.pages((12, 18, 32))
     strokes = list(drawings.drawings(drawings.STROKES, np.geomspace(1, 10, 7), seed=0))
     blanks = [
         each.image for each in drawings.drawings(drawings.NO_STROKES, np.linspace(1, 8, 4), seed=1)

@@ -19,7 +19,7 @@ COLOR_LEAD = (
 )
 
 # Found by benchmarks/ridge_constants.py.
-INK_LEAD = 1.8  # in print, the spread on the ink is this many times that on the paper
+INK_LEAD = 1.6  # in print, the spread on the ink is this many times that on the paper
 CROWDED = 0.15  # and this share of the image's deviation
 
 
