@@ -12,6 +12,7 @@ class Thresholds(NamedTuple):
     """Each was moved in turn, on drawn shapes, until `benchmarks/vector_constants.py` found no clear gain.
 
     Where its loss is flat, the value is one with which the polygons of the tests come out exactly.
+    So is `scatter`: 0.19 gains 5%, but gives a polygon a wrong piece.
     Kernels take them as an argument, so that the script can try others without compiling again.
     Angles are in radians, and lengths in spans unless they say otherwise.
     """
