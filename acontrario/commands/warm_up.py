@@ -38,6 +38,7 @@ def _continuations() -> None:
 
 def _objects() -> None:
     ac.vectorize(ac.objects(_square(), separate=True)).labels()
+    ac.objects(np.kron([[0, 0, 0, 0], [0, 1, 2, 0], [0, 0, 0, 0]], np.ones((12, 12))))
 
 
 def _ridges() -> None:
