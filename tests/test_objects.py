@@ -431,3 +431,14 @@ def test_parts_are_traced_as_the_level_lines_of_their_masks():
     for number, part in zip(numbers, np.split(points, np.cumsum(counts)[:-1]), strict=True):
         line = max(measure.find_contours(np.pad(labels == number, 1), 0.5), key=len) - 1
         assert set(part.round(2)) == set(line @ (1j, 1))
+
+
+def test_a_patch_with_twice_the_noise_gives_few_objects_and_dots_beside_it_are_found():
+    y, x = np.indices((300, 300))
+    dots, false_counts = 100 + 90 * (np.hypot(x - 200, y % 50 - 25) < 2.5), []
+    for seed in range(5):
+        noise = np.random.default_rng(seed).normal(size=x.shape) * np.where(x < 90, 10, 5)
+        columns = ac.objects(dots + noise).centroids[:, 0]
+        assert columns[columns > 100] == pytest.approx([200] * 6, abs=1)
+        false_counts.append(np.count_nonzero(columns < 100))
+    assert np.mean(false_counts) <= 2
