@@ -40,15 +40,17 @@ def _complete(
 def run_here(inputs: Sequence[Input], task: Task, workers: int) -> Iterator[tuple[int, Outcome]]:
     """The number and outcome of each input."""
     calls, jobs = list(enumerate(inputs)), min(workers, len(inputs))
+
+    def run(pool: Executor, part: Sequence[tuple[int, Input]]) -> Iterator[tuple[int, Outcome]]:
+        with pool:
+            for number, future in _complete(pool, part, task, workers // jobs, lambda: 2 * jobs):
+                yield number, future.result()
+
     # Even a long batch starts in threads, so that its kernels are compiled once.
     first = jobs if jobs > 1 and len(calls) > MOST_IN_THREADS else len(calls)
-    for start_pool, part in ((ThreadPoolExecutor, calls[:first]), (process_pool, calls[first:])):
-        if part:
-            with start_pool(jobs) as pool:
-                for number, future in _complete(
-                    pool, part, task, workers // jobs, lambda: 2 * jobs
-                ):
-                    yield number, future.result()
+    yield from run(ThreadPoolExecutor(jobs), calls[:first])
+    if calls[first:]:
+        yield from run(process_pool(jobs), calls[first:])
 
 
 def _count_live_threads(dask_scheduler: Any) -> int:
