@@ -22,9 +22,7 @@ RELIEF = 3.0  # fitted: the edges of a relief keep their strength over this many
 LEAST_WITHIN = 0.9  # fitted: of an outline's pixels, for the one around them to be its parent
 SLIT_HOLE = 0.75  # fitted: of its object's contrast, by which blur can keep a slit from the ground
 CLEAR_HOLE = 2 / 3  # fitted: of its object's contrast and slope, for a hole to need no other test
-MOST_UNEVEN = (
-    3.0  # fitted: times the image's noise. More than that around an outline is other objects
-)
+MOST_UNEVEN = 3.0  # fitted: times the image's noise. More around an outline is other objects
 
 
 def _around(outlines: Outlines, count: int) -> tuple[Integers, Complexes]:
