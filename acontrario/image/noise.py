@@ -13,7 +13,6 @@ import numpy as np
 from .._compute.arrays import Array, Floats, Integers, read_only
 from .._compute.jit import integer, kernel, subkernel, unsigned
 from .blur import RADIUS, TAPS
-from .quantization import ROUNDING as ROUNDING
 
 PATCH, MOST_PATCHES_ACROSS = 8, 32  # D is sampled in a grid of square patches
 NORMAL_MEDIAN = 0.6745  # of |Z|

@@ -20,10 +20,8 @@ SAMPLE_SIZE = 1 << 14
 ROUNDING = 2.0  # the paper's Q, in counts: a step this small may come from rounding or compression
 LABEL_STEP = 32  # the counts between two successive labels, which puts them well over that
 LARGEST_SMALL_LABEL = 8
-JPEG_BLOCK, LARGEST_BLOCK_STEP = (
-    8,
-    10,
-)  # at quality 10, JPEG rounds the mean of a block to 10 counts
+JPEG_BLOCK = 8  # px, the side of JPEG's blocks
+LARGEST_BAND_STEP = 10  # counts, to which JPEG rounds the mean of a block at quality 10
 
 
 class Scale(NamedTuple):
@@ -167,7 +165,7 @@ def _count_steps(counts: Array, lines: int) -> Steps:
         jumps = steps > 0
         alone = jumps[:, 1:-1] & ~jumps[:, 2:] & ~jumps[:, :-2]
         small = jumps & (steps <= ROUNDING)
-        _, columns = np.nonzero((steps > ROUNDING) & (steps <= LARGEST_BLOCK_STEP))
+        _, columns = np.nonzero((steps > ROUNDING) & (steps <= LARGEST_BAND_STEP))
         on_grid = np.bincount(columns % JPEG_BLOCK, minlength=1).max()
         on_grid *= 4 * on_grid > 3 * len(columns)  # fewer are there by chance
         totals += np.array([steps.size, *map(np.count_nonzero, (jumps, alone, small)), on_grid])

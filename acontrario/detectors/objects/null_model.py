@@ -8,7 +8,7 @@ import numpy as np
 from ..._compute.arrays import Array, Booleans, Complexes, Floats, Integers
 from ...image.noise import Noise
 from ...image.pyramid import Octave
-from ...image.quantization import ROUNDING
+from ...image.quantization import JPEG_BLOCK, ROUNDING
 from ...nfa.tails import LN_10
 from .edges import ROOT_2_PI
 
@@ -21,7 +21,6 @@ LEAST_SPACING = 3.0  # px between gradients that share no pixel, also along a di
 SAMPLED_ROWS = 32
 # Where gradients are sampled. Steps of the plastic number's inverse powers keep time with no pattern.
 LATTICE = np.outer([0.7548776662, 0.5698402910], np.arange(4096)) % 1
-BLOCK = 8  # px, the side of JPEG's blocks
 LARGEST_BLOCK_STEP = 20  # counts: the step of a block's mean at JPEG's quality 5
 BLOCKINESS = 1.5  # fitted: times the steps within blocks, for those between them to show
 EVIDENT = 8.0  # fitted: times the usual gradient, from which a dot may be gentler than other edges
@@ -60,13 +59,13 @@ def block_deviation(plane: Array) -> float:
     JPEG smooths the noise within most blocks, and leaves strong ripples in a few. But their errors are
     independent, so its true size shows in the steps from one block to the next.
     """
-    width = (plane.shape[1] - 1) // BLOCK * BLOCK
+    width = (plane.shape[1] - 1) // JPEG_BLOCK * JPEG_BLOCK
     steps = abs(np.diff(plane[:: len(plane) // SAMPLED_ROWS + 1, : width + 1]))
-    steps = np.where(steps <= LARGEST_BLOCK_STEP, steps, 0).reshape(len(steps), -1, BLOCK)
+    steps = np.where(steps <= LARGEST_BLOCK_STEP, steps, 0).reshape(len(steps), -1, JPEG_BLOCK)
     sums = steps.sum(axis=0)
     phase = sums.sum(axis=0).argmax()
-    shows = sums[:, phase] > BLOCKINESS * np.sort(sums)[:, BLOCK // 2]
-    if 2 * np.count_nonzero(shows) < max(len(shows), BLOCK):
+    shows = sums[:, phase] > BLOCKINESS * np.sort(sums)[:, JPEG_BLOCK // 2]
+    if 2 * np.count_nonzero(shows) < max(len(shows), JPEG_BLOCK):
         return 0.0
     across = steps[..., phase]
     return math.sqrt(np.sum(across**2) / max(2 * np.count_nonzero(across > 0.5), 1))

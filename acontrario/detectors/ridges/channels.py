@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._compute.arrays import Array
-from ...image.noise import ROUNDING
 from ...image.pyramid import Octave
+from ...image.quantization import ROUNDING
 from .null_model import SIDE
 from .scale_space import HEADINGS, ScaleSpace, build_scale_space, sample, sigma_of
 

@@ -11,8 +11,8 @@ from ..._compute.arrays import Array, as_pairs, means, offsets_of
 from ..._compute.checks import one_of, positive
 from ..._compute.threads import count_workers, curve_chunks, join_rows, map_chunks
 from ...image.checking import CheckedImage, check_image
-from ...image.noise import ROUNDING
 from ...image.pyramid import Octave, build_pyramid
+from ...image.quantization import ROUNDING
 from ...results.curves import Curves
 from ...results.joining import concatenate
 from .channels import Channel, list_channels

@@ -11,7 +11,7 @@ import numpy as np
 from ..._compute.arrays import Array
 from ..._compute.jit import kernel, subkernel, unsigned
 from ..._compute.threads import map_chunks, row_chunks
-from ...image.noise import ROUNDING
+from ...image.quantization import ROUNDING
 
 SIDE = 2.0  # from a line's centre to where its sides are read, in σ
 STEP_LENGTH = 4.0  # along a line, in σ
