@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._compute.arrays import Booleans, Complexes, Floats, Integers, as_complex, offsets_of
+from .._compute.complexes import times
 from .._compute.jit import integer, kernel, subkernel, unsigned
 from ..results.curves import Curves
 
@@ -50,12 +51,6 @@ class _Curve(NamedTuple):
 
 
 @subkernel
-def _scaled(point: complex, factor: float) -> complex:
-    """In two multiplications, where `*` would take four."""
-    return complex(point.real * factor, point.imag * factor)
-
-
-@subkernel
 def _measure(points: Complexes, first: int, closed: bool, room: _Room) -> _Curve:
     arc, integrals, origin = room.arc, room.integrals, points[0]
     for k in range(len(points) - 1):
@@ -63,10 +58,10 @@ def _measure(points: Complexes, first: int, closed: bool, room: _Room) -> _Curve
         arc[k + 1] = math.sqrt(step.real**2 + step.imag**2)
     arc[0], integrals[0], length, integral = 0.0, 0j, 0.0, 0j
     for k in range(len(points) - 1):
-        integral += _scaled((points[k] - origin) + (points[k + 1] - origin), arc[k + 1] / 2)
+        integral += times((points[k] - origin) + (points[k + 1] - origin), arc[k + 1] / 2)
         length += arc[k + 1]
         arc[k + 1], integrals[k + 1] = length, integral
-    centre, anchor, largest = origin + _scaled(integral, 1 / length), 0.0, 0.0
+    centre, anchor, largest = origin + times(integral, 1 / length), 0.0, 0.0
     for k in range(len(points) * closed):
         offset = points[k] - centre
         squared = offset.real**2 + offset.imag**2
@@ -97,7 +92,7 @@ def _resample(points: Complexes, room: _Room, start: float, step: float, out: Co
         segments[k] = segment = max(segment, segments[k])
         i, j = unsigned(segment), unsigned(segment + 1)
         share = min((start + k * step - arc[i]) / (arc[j] - arc[i] + 1e-300), 1.0)
-        out[k] = points[i] + _scaled(points[j] - points[i], share)
+        out[k] = points[i] + times(points[j] - points[i], share)
 
 
 @subkernel
@@ -164,11 +159,11 @@ def _sample_means(curve: _Curve, delta: float, room: _Room, out: Vertices) -> No
     for k in range(count + 1):
         i = unsigned(segments[k])
         twice = (points[i] - origin) + (ends[k] - origin)
-        ends[k] = integrals[i] + _scaled(twice, (start + k * step - arc[i]) / 2)
+        ends[k] = integrals[i] + times(twice, (start + k * step - arc[i]) / 2)
     if closed:
         ends[count] = ends[0] + integrals[len(points) - 1]
     for k in range(count):
-        out.points[k] = origin + _scaled(ends[k + 1] - ends[k], 1 / step)
+        out.points[k] = origin + times(ends[k + 1] - ends[k], 1 / step)
         out.segments[k] = first + (segments[k] + segments[k + 1] >> 1)
     if closed:
         out.points[count], out.segments[count] = out.points[0], out.segments[0]

@@ -5,18 +5,13 @@ import math
 import numpy as np
 
 from .._compute.arrays import Booleans, Complexes, Floats, Integers, as_complex
-from .._compute.jit import kernel, subkernel, unsigned
+from .._compute.complexes import norm
+from .._compute.jit import kernel, unsigned
 from ..results.curves import Curves
 
 NEIGHBOURS = 7  # a run of under half as many long steps is a jump, and not a change of pace
 # A sample should advance by this many times the jitter, and may take this many steps to do so.
 JITTERS, MOST_STEPS = 4, 16
-
-
-@subkernel
-def _length(step: complex) -> float:
-    """`abs`, without its costly care for overflow."""
-    return math.sqrt(step.real**2 + step.imag**2)
 
 
 @kernel
@@ -26,7 +21,7 @@ def _list_steps(points: Complexes, offsets: Integers, steps: Complexes, lengths:
     for curve in range(len(offsets) - 1):
         for k in range(offsets[curve], offsets[curve + 1] - 1):
             steps[unsigned(count)] = step = points[unsigned(k + 1)] - points[unsigned(k)]
-            lengths[unsigned(count)] = length = _length(step)
+            lengths[unsigned(count)] = length = norm(step)
             count += 0 < length < np.inf
     return count
 
@@ -100,10 +95,10 @@ def _mark_pieces(
         last, stop = complex(np.nan), offsets[curve + 1]
         for k in range(offsets[curve], stop):
             point, ahead = points[k], points[min(k + 1, stop - 1)]
-            kept[k], starts[k] = True, not _length(point - last) <= limit
+            kept[k], starts[k] = True, not norm(point - last) <= limit
             if starts[k]:
                 finite = math.isfinite(point.real) and math.isfinite(point.imag)
-                stray = _length(ahead - last) <= limit < _length(ahead - point)
+                stray = norm(ahead - last) <= limit < norm(ahead - point)
                 kept[k] = finite and not stray
                 point = last if finite and stray else point
             last = point

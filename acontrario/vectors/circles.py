@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._compute.arrays import Complexes
+from .._compute.complexes import dot, norm, times, unit
 from .._compute.jit import subkernel
 
 
@@ -23,27 +24,6 @@ class Circle(NamedTuple):
 
 
 NOWHERE = complex(math.nan, math.nan)
-
-
-@subkernel
-def dot(one: complex, other: complex) -> float:
-    return one.real * other.real + one.imag * other.imag
-
-
-@subkernel
-def norm(z: complex) -> float:
-    return np.sqrt(dot(z, z))
-
-
-@subkernel
-def times(z: complex, factor: float) -> complex:
-    """Half the work of `z * factor`, for which numba makes the factor complex."""
-    return complex(z.real * factor, z.imag * factor)
-
-
-@subkernel
-def unit(z: complex) -> complex:
-    return times(z, 1 / norm(z))
 
 
 @subkernel

@@ -5,8 +5,9 @@ import math
 import numpy as np
 
 from .._compute.arrays import Complexes
+from .._compute.complexes import dot, norm, times, unit
 from .._compute.jit import kernel, subkernel
-from .circles import NOWHERE, Circle, crossing, distance, dot, norm, project, tangent, times, unit
+from .circles import NOWHERE, Circle, crossing, distance, project, tangent
 from .sides import Chain, Side, fit, index_at, nearest
 
 # The mid-level line of a narrow wedge ends where its sides are this many blurs from its axis, which

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from .._compute.complexes import dot, norm
 from .._compute.jit import kernel, subkernel
-from .circles import NOWHERE, centre, distance, dot, fillet, norm, normal, project, tangent
+from .circles import NOWHERE, centre, distance, fillet, normal, project, tangent
 from .sides import Chain, Side, fit, nearest
 
 

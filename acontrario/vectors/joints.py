@@ -3,8 +3,9 @@
 import numpy as np
 
 from .._compute.arrays import Array, Complexes, Integers
+from .._compute.complexes import norm
 from .._compute.jit import integer, kernel, subkernel
-from .circles import NOWHERE, Circle, distance, norm, normal, passes_within, project
+from .circles import NOWHERE, Circle, distance, normal, passes_within, project
 from .corners import mark_sharp_points, vertex_of
 from .fillets import end_of_line, fillet_between
 from .sides import Chain, Side, cut_into_sides, fit, index_at, measure, nearest

@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .._compute.complexes import dot, norm, times, unit
 from .._compute.jit import subkernel
-from .circles import Circle, dot, norm, times, unit
+from .circles import Circle
 
 
 class Moments(NamedTuple):

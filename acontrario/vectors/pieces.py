@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from .._compute.arrays import Array, Complexes, Floats, Integers
+from .._compute.complexes import norm, times, unit
 from .._compute.jit import kernel, subkernel, unsigned
 from ..geometry.arcs import Arc, power_at, power_of, projects_onto, to_frame
-from .circles import norm, times, unit
 
 # A joint is on the curve or, if that saves a piece, a sidestep to its left or right.
 SIDESTEPS = (0.0, 1.0, -1.0)

@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from .._compute.arrays import Booleans, Complexes, Floats
+from .._compute.complexes import norm
 from .._compute.jit import integer, kernel, subkernel, unsigned
-from .circles import Circle, crossing, norm, passes_within
+from .circles import Circle, crossing, passes_within
 from .moments import NO_POINTS, Moments, best_fits, variances, with_point
 from .thresholds import TOLERANCE, Thresholds
 

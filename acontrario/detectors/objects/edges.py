@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from ..._compute.arrays import Array, Booleans, Complexes, Floats, Integers
+from ..._compute.complexes import times
 from ..._compute.jit import kernel, subkernel, unsigned
 from ...image.profiles import interpolate
 
@@ -15,12 +16,6 @@ LEAST_STEEPNESS = math.exp(-1 / 2)  # of the steepest slope: a Gaussian edge has
 LEAST_STEEP = 2 / 3  # fitted: of a loop, on which its slope is over half of its mean
 HOT = 4.0  # fitted: a loop with this many times the flux that its slope gives passes a hot pixel
 ROOT_2_PI = math.sqrt(2 * math.pi)
-
-
-@subkernel
-def scaled(vector: complex, factor: float) -> complex:
-    """Their product, for which numba would first make the factor complex."""
-    return complex(factor * vector.real, factor * vector.imag)
 
 
 @subkernel
@@ -56,10 +51,10 @@ def _read_slopes(
     for k in range(0, len(loop) - 1, len(loop) // MOST_NORMALS + 2):
         if fixed[k]:
             continue
-        normal, own = scaled(inward(loop, k, 2), step), -math.inf
+        normal, own = times(inward(loop, k, 2), step), -math.inf
         value = interpolate(plane, loop[k] - REACH * normal)
         for t in range(2 * REACH):
-            before, value = value, interpolate(plane, loop[k] + scaled(normal, t + 1 - REACH))
+            before, value = value, interpolate(plane, loop[k] + times(normal, t + 1 - REACH))
             slope = sign * (value - before)
             if slope == slope:
                 slopes[t], samples[t] = slopes[t] + slope, samples[t] + 1

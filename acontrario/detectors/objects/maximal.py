@@ -5,10 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._compute.arrays import Array, Booleans, Complexes, Floats, Integers, offsets_of
+from ..._compute.complexes import times
 from ..._compute.jit import integer, kernel, subkernel, unsigned
 from ..._compute.threads import curve_chunks, join_rows, map_chunks
 from ...topographic_map.loops import LOOP, draw_loops
-from .edges import chord_at, inward, measure_edges, scaled
+from .edges import chord_at, inward, measure_edges
 from .null_model import Plane
 from .outlines import OUTLINE, REGION, Outlines, join
 
@@ -67,10 +68,10 @@ def _meet(contest: _Contest, sign: int, loop: Complexes, fixed: Booleans, reach:
         seen += not fixed[k]
     for k in range(0, len(loop) - 1, stride):
         normal = inward(loop, k, 2)
-        bearing, last = _bearing(scaled(normal, sign)), -1
+        bearing, last = _bearing(times(normal, sign)), -1
         for side in (STEP, -STEP):
             for t in range(0 if fixed[k] else int(reach / STEP) + 1):
-                pixel = _pixel(contest, loop[k] + scaled(normal, t * side))
+                pixel = _pixel(contest, loop[k] + times(normal, t * side))
                 holder = contest.holders[pixel] - 1
                 if holder < 0 or holder == last or not contest.standing[holder]:
                     continue

@@ -13,11 +13,12 @@ from ..._compute.arrays import (
     cyclic_ranges,
     offsets_of,
 )
+from ..._compute.complexes import times
 from ..._compute.jit import kernel, subkernel
 from ..._compute.threads import curve_chunks, map_chunks
 from ...geometry.crossings import crossed_points
 from ...image.profiles import interpolate
-from .edges import ROOT_2_PI, inward, scaled
+from .edges import ROOT_2_PI, inward
 from .null_model import Plane
 from .outlines import REGION, Outlines
 
@@ -56,7 +57,7 @@ def _read_sides(
         for k in range(first, last, max((last - first) // NORMALS, 1)):
             normal, total = reach * inward(loop, k, span), 0.0
             for t in range(len(DEPTHS)):
-                profile[t] = sign * interpolate(plane, loop[k] + scaled(normal, DEPTHS[t]))
+                profile[t] = sign * interpolate(plane, loop[k] + times(normal, DEPTHS[t]))
                 total += profile[t]
             if total == total and not fixed[k]:
                 for t in range(len(DEPTHS)):
@@ -94,7 +95,7 @@ def _move_to_middle(
         run = ROOT_2_PI * blur / contrast  # px for each count, at the middle of the edge
         for _ in range(3 if error == error else 0):
             step = error * run
-            left = middle - sign * interpolate(plane, loop[k] + scaled(normal, shift + step))
+            left = middle - sign * interpolate(plane, loop[k] + times(normal, shift + step))
             if abs(left) < 0.7 * abs(error) and abs(shift + step) < 2 * blur:
                 shift, error = shift + step, left
             elif not left * error < 0:
@@ -135,8 +136,8 @@ def _smooth(loop: Complexes, steps: Floats, sigma: float, smoothed: Complexes) -
             near, chord = (1 - fall * distance**2) ** 3, loop[j] - loop[k]
             weights[k] += near * shares[j]
             weights[j] += near * shares[k]
-            smoothed[k] += scaled(chord, near * shares[j])
-            smoothed[j] -= scaled(chord, near * shares[k])
+            smoothed[k] += times(chord, near * shares[j])
+            smoothed[j] -= times(chord, near * shares[k])
     for k in range(size):
         smoothed[k] = loop[k] + smoothed[k] * (1 / max(weights[k], 1e-30))
 
